@@ -1,0 +1,3 @@
+//! The test harness for compilers, interpreters, JITs and shells.
+
+pub mod filecheck;
