@@ -44,6 +44,14 @@ pub fn suspicious(check_text: &[u8], prefixes: &[String]) -> Vec<Finding> {
             rest.is_some_and(|mut rest| scan::suffix(&mut rest).is_some())
         };
         if prefixes.iter().any(is_directive) {
+            if rest == b":" && rest.as_ptr_range().end == check_text.as_ptr_range().end {
+                let message = format!("`{word}:` ends the file with no newline, so it is misread");
+                findings.push(Finding {
+                    line,
+                    message,
+                    suggestion: format!("{word}:"),
+                });
+            }
             continue;
         }
         if let Some((problem, suggestion)) = slip(leader, word, rest, &prefixes) {
@@ -123,7 +131,7 @@ fn punctuation(
     skip_blanks(&mut pattern);
     // Without a comment marker, the word may be the program's own; in quotes it is being discussed.
     let commented = !leader.trim().is_empty() && leader.find_byteset("`'\"(%$").is_none();
-    let looks_like_output = pattern.find_byteset("%@=[{$").is_some();
+    let looks_like_output = pattern.find_byteset("%@=[{$").is_some() && !is_prose(pattern);
     let problem = match pattern {
         _ if !commented && !suffixed => return None,
         [b':', ..] => "has a space before its colon",
@@ -170,6 +178,9 @@ fn near_suffix(written: &str) -> Option<String> {
         return bare.split('-').next().map(|first| format!("-{first}"));
     }
     if !upper.starts_with(['-', '_']) || !bare.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        return None;
+    }
+    if ["NAME", "SAFE", "SAVE", "TEXT", "EXT"].contains(&bare) {
         return None;
     }
     // One other letter in three makes another word: -DBG, -NOP and -OPT are ordinary prefixes.

@@ -88,6 +88,12 @@ pub fn directives(text: &[u8], checks: &[&str], comments: &[&str]) -> Vec<Found>
         counted = start;
         from = line_end(text, after);
         let name = start..after - usize::from(text[after - 1] == b':');
+        // When the colon is the file's last byte, LLVM takes the suffix itself for the pattern.
+        let after = if rest.is_empty() {
+            start + length
+        } else {
+            after
+        };
         found.push(Found {
             prefix,
             form,

@@ -109,8 +109,8 @@ impl<'a> Matcher<'a> {
                             .map_err(|failure| {
                                 failure.with_note(format!("it matched {done} of {count} times"))
                             })?;
-                    // Without variables to change it, an empty match repeats for ever.
-                    if next.end == matched.end && directive.pattern.substitutions.is_empty() {
+                    // An empty match that defines nothing would repeat for ever.
+                    if next.end == matched.end && directive.pattern.captures.is_empty() {
                         break;
                     }
                     matched.end = next.end;
