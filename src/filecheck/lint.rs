@@ -92,6 +92,9 @@ fn slip(
     if let Some(suggestion) = prefixes.iter().find_map(intended) {
         return Some(("has no suffix that FileCheck knows", suggestion));
     }
+    let upper = word.to_ascii_uppercase();
+    let (stem, suffix) = split_suffix(&upper);
+    let stem = &word[..stem.len()];
     let prefix = prefixes
         .iter()
         .find(|prefix| near_prefix(stem, prefix, !suffix.is_empty()))?;

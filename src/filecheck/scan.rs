@@ -43,7 +43,7 @@ pub struct Found {
 
 pub fn directives(text: &[u8], checks: &[&str], comments: &[&str]) -> Vec<Found> {
     let mut prefixes: Vec<_> = (checks.iter().chain(comments))
-        .map(|prefix| Finder::new(prefix))
+        .map(Finder::new)
         .map(|finder| (finder.find(text), finder))
         .collect();
     let mut found = Vec::new();
