@@ -254,6 +254,10 @@ impl Parser<'_> {
         self.rest = &self.rest[marker..];
         let digits = take_while(&mut self.rest, |byte| char::from(byte).is_digit(radix));
         if digits.is_empty() {
+            // LLVM reads a bare `0x` as 0, unless it ends the expression.
+            if marker > 0 && !self.rest.trim_ascii().is_empty() {
+                return Ok(0);
+            }
             return Err(self.expected("a number or a variable"));
         }
         let size = i128::from_str_radix(&digits.to_str_lossy(), radix).map_err(|_| TOO_LARGE)?;
