@@ -1,0 +1,111 @@
+//! `dirs`: each matching directory is a fixture, or a group of them.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::sidecar::Sidecars;
+use super::walk::{self, Dir};
+use super::{Context, Found, Globs, Reader};
+use crate::case::Case;
+use crate::config::Node;
+use crate::config::shape::{Key, key, texts};
+use crate::diagnostic::{Diagnostic, Place};
+use crate::paths;
+
+const DEFAULTS: [(&str, &str); 6] = [
+    ("stdout", "expected.stdout"),
+    ("stderr", "expected.stderr"),
+    ("exit", "expected.exit"),
+    ("stdin", "input.stdin"),
+    ("args", "run.args"),
+    ("xfail", "expected.xfail"),
+];
+
+#[derive(Debug)]
+struct Dirs(Globs);
+
+pub fn keys() -> Vec<Key> {
+    vec![key("dirs", texts(), "Globs of directories that are each a case, or a group of cases.")]
+}
+
+pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
+    Some(Box::new(Dirs(Globs::load(suite.get("dirs")?))))
+}
+
+impl Reader for Dirs {
+    fn read(&self, context: &Context, found: &mut Found) {
+        let mut search =
+            Search { context, sidecars: Sidecars::new(context, &DEFAULTS), seen: HashSet::default() };
+        walk::each_dir(context, &self.0, found, &mut |dir, found| {
+            let children = dir.dirs.iter().map(|name| paths::join(&dir.path, name));
+            children
+                .filter(|child| self.0.matches(child))
+                .for_each(|child| search.visit(&child, false, found));
+        });
+    }
+}
+
+struct Search<'a> {
+    context: &'a Context<'a>,
+    sidecars: Arc<Sidecars>,
+    seen: HashSet<Arc<str>>,
+}
+
+impl Search<'_> {
+    /// Below a fixture, a directory is data unless it has a program and something more.
+    fn visit(&mut self, path: &str, in_fixture: bool, found: &mut Found) {
+        let context = self.context;
+        let path: Arc<str> = path.into();
+        if !context.wants(&path) || context.ignores(&path) || !self.seen.insert(path.clone()) {
+            return;
+        }
+        let dir = Dir::list(context.root(), &path, found);
+        let mut cases = [Case { is_dir: true, ..Case::new(context.name(&path), Place::file(path.clone())) }];
+        let strays = found.strays.len();
+        self.sidecars.attach(context, &dir, &mut cases, found);
+        let [case] = cases;
+        let has_source = case.fields.iter().any(|field| &*field.name == "source");
+        let is_fixture =
+            if in_fixture { has_source && case.fields.len() > 1 } else { !case.fields.is_empty() };
+        let before = found.cases.len();
+        if is_fixture {
+            found.cases.push(case);
+        } else if in_fixture {
+            found.strays.truncate(strays);
+        }
+        for child in dir.dirs.iter().map(|name| paths::join(&path, name)) {
+            // A link inside a fixture is data, and one that leads back up would never end.
+            let absolute = context.root().join(&child);
+            let leads_up = || {
+                absolute.canonicalize().is_ok_and(|to| {
+                    walk::ancestors(&path)
+                        .any(|up| context.root().join(up).canonicalize().is_ok_and(|up| up.starts_with(&to)))
+                })
+            };
+            if !absolute.is_symlink() || !(in_fixture || is_fixture || leads_up()) {
+                self.visit(&child, in_fixture || is_fixture, found);
+            }
+        }
+        if !in_fixture && found.cases.len() == before && dir.dirs.is_empty() && !dir.files.is_empty() {
+            found.strays.push(self.no_program(&dir).at(&Place::file(path)));
+        }
+    }
+
+    fn no_program(&self, dir: &Dir) -> Diagnostic {
+        let names = self
+            .sidecars
+            .patterns
+            .iter()
+            .filter(|(field, _)| &**field == "source")
+            .flat_map(|(_, names)| names);
+        let names: Vec<String> = names.map(|name| name.fill(|_| paths::name(&dir.path))).collect();
+        Diagnostic::new("this fixture has no program").help(match names.is_empty() {
+            true => "name the program's file with the suite's `source`".to_owned(),
+            false => format!(
+                "expected `{}`; or list the directory under the suite's `ignore`",
+                names.join("` or `")
+            ),
+        })
+    }
+}
