@@ -1,0 +1,332 @@
+//! One task's way through the cache: each step is restored, or run and recorded.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use super::explain::{self, LastRun};
+use super::facts::Look;
+use super::key::Keys;
+use super::manifest::{Draft, Manifest, Recorded};
+use super::record::Recorder;
+use super::tree::{Node, Tree};
+use super::{Cache, Digest};
+use crate::exec::host::Host;
+use crate::exec::scratch::Scratch;
+use crate::exec::{Ending, Label, Mode, Outcome, Step, Task, environment};
+use crate::{lock, sys};
+
+/// A signal that spoils a trace is mostly bad luck, so a short step gets further tries.
+const TRIES: usize = 4;
+const TIME_FOR_TRIES: Duration = Duration::from_secs(1);
+
+/// The task must start over, in a clean scratch directory.
+pub struct Restart;
+
+/// A step that some worker is running, or has run for a job that is not judged yet.
+pub(super) type Flight = Arc<OnceLock<Option<Arc<Draft>>>>;
+
+type Perform<'a> = &'a dyn Fn(&mut Host, &mut Scratch) -> Option<Vec<Outcome>>;
+
+pub struct Attempt {
+    pending: Pending,
+    mode: Mode,
+    /// `None` once a step has run unrecorded: nothing after it can be cached.
+    tree: Option<Tree>,
+    /// A restored file names a private directory that is gone, so nothing may run on it.
+    stale_paths: bool,
+    /// Steps from this one on are not restored.
+    run_from: usize,
+    /// Steps from this one on are not traced.
+    untraced_from: usize,
+    tries: usize,
+    started: Instant,
+    restored_stale_at: usize,
+}
+
+/// What a job has learned, held back until its verdict is known.
+struct Pending {
+    cache: Arc<Cache>,
+    label: Label,
+    drafts: Vec<(Vec<Digest>, Arc<Draft>)>,
+    flights: Vec<(Digest, Flight)>,
+    run: LastRun,
+    has_run: bool,
+    /// How many jobs have still to turn out green.
+    doubts: AtomicUsize,
+}
+
+/// Dropping it without [`Receipt::accept`] discards what was recorded.
+pub struct Receipt(Arc<Pending>);
+
+impl Attempt {
+    pub fn new(cache: Arc<Cache>, task: &Task, mode: Mode) -> Option<Self> {
+        task.reuse.as_ref()?;
+        let (drafts, flights, run) = Default::default();
+        let label = task.label.clone();
+        Some(Self {
+            pending: Pending {
+                cache,
+                label,
+                drafts,
+                flights,
+                run,
+                has_run: false,
+                doubts: AtomicUsize::new(1),
+            },
+            mode,
+            tree: None,
+            stale_paths: false,
+            run_from: if mode == Mode::Fresh { 0 } else { usize::MAX },
+            untraced_from: usize::MAX,
+            tries: 0,
+            started: Instant::now(),
+            restored_stale_at: usize::MAX,
+        })
+    }
+
+    pub fn into_receipt(self) -> Receipt {
+        Receipt(Arc::new(self.pending))
+    }
+
+    pub fn step(
+        &mut self,
+        host: &mut Host,
+        scratch: &mut Scratch,
+        task: &Task,
+        index: usize,
+        perform: Perform,
+    ) -> Result<Vec<Outcome>, Restart> {
+        if index == 0 {
+            (self.tree, self.stale_paths) = (Tree::scan(scratch).map(|scan| scan.tree), false);
+            self.pending.run.keys.clear();
+        }
+        let cache = self.pending.cache.clone();
+        let Some(mut tree) = self.tree.take() else {
+            self.blame(task, index, || Some("its scratch directory holds more than the cache keeps".into()));
+            return Ok(if self.mode == Mode::Explain {
+                Vec::new()
+            } else {
+                perform(host, scratch).unwrap_or_default()
+            });
+        };
+        let keys = Keys::of(&cache, task, index, &tree);
+        self.pending.run.keys.push(keys.key.clone());
+        let mut miss = None;
+        if index < self.run_from.min(self.untraced_from) {
+            match self.find(&keys, &tree) {
+                Ok(draft) => match &draft.manifest.result {
+                    Recorded::Ran { outcomes, changes } => {
+                        if tree.apply(changes, scratch, &draft.contents, &cache.facts.store).is_err() {
+                            self.run_from = index;
+                            return Err(Restart);
+                        }
+                        if changes
+                            .iter()
+                            .any(|(_, node)| matches!(node, Some(Node::File { embeds_private: true, .. })))
+                        {
+                            (self.stale_paths, self.restored_stale_at) =
+                                (true, self.restored_stale_at.min(index));
+                        }
+                        self.tree = Some(tree);
+                        return Ok(outcomes
+                            .iter()
+                            .map(|outcome| Outcome { cached: true, ..outcome.clone() })
+                            .collect());
+                    }
+                    Recorded::Untraceable(reason) => {
+                        self.untraced_from = index;
+                        miss = Some(format!("it is never cached, because {reason}"));
+                    }
+                },
+                Err(difference) => miss = difference,
+            }
+        }
+        self.blame(task, index, || {
+            miss.or_else(|| explain::new_key(&cache, &task.label, index, &keys, &tree))
+        });
+        if self.mode == Mode::Explain {
+            return Ok(Vec::new());
+        }
+        if self.stale_paths {
+            self.run_from = self.restored_stale_at;
+            self.pending.land(None);
+            return Err(Restart);
+        }
+        explain::remember_environment(&cache, &keys);
+        let result = self.record(host, scratch, (task, index), (&keys, tree), perform);
+        self.pending.land(None);
+        result
+    }
+
+    /// The manifest that holds now, or else what changed since there was one.
+    fn find(&mut self, keys: &Keys, tree: &Tree) -> Result<Arc<Draft>, Option<String>> {
+        let cache = &self.pending.cache;
+        let mut difference = None;
+        for key in keys.all() {
+            let Some(manifest) = cache.facts.store.get::<Manifest>(&key) else { continue };
+            match manifest.difference(cache, tree) {
+                None => return Ok(Arc::new(Draft { manifest, contents: Default::default() })),
+                changed => difference = difference.or(changed.filter(|_| key == keys.key.exact)),
+            }
+        }
+        let mut flights = lock(&cache.flights);
+        let Some(flight) = flights.get(&keys.key.exact).cloned() else {
+            let flight = Flight::default();
+            flights.insert(keys.key.exact, flight.clone());
+            self.pending.flights.push((keys.key.exact, flight));
+            return Err(difference);
+        };
+        drop(flights);
+        flight
+            .wait()
+            .clone()
+            .filter(|draft| draft.manifest.difference(cache, tree).is_none())
+            .ok_or(difference)
+    }
+
+    /// Keeps the cause of the first step that has to run.
+    fn blame(&mut self, task: &Task, index: usize, cause: impl FnOnce() -> Option<String>) {
+        if !std::mem::replace(&mut self.pending.has_run, true) {
+            let step = |cause| {
+                if task.steps.len() > 1 { format!("{}: {cause}", task.steps[index].name) } else { cause }
+            };
+            self.pending.run.cause = cause().map(step);
+        }
+    }
+
+    fn record(
+        &mut self,
+        host: &mut Host,
+        scratch: &mut Scratch,
+        (task, index): (&Task, usize),
+        (keys, before): (&Keys, Tree),
+        perform: Perform,
+    ) -> Result<Vec<Outcome>, Restart> {
+        let cache = self.pending.cache.clone();
+        let mut recorder = Recorder::new(cache.clone(), scratch.path());
+        let declared = task.reuse.as_ref().and_then(|reuse| reuse.inputs.as_ref());
+        let outcomes = match declared {
+            _ if index >= self.untraced_from => return Ok(perform(host, scratch).unwrap_or_default()),
+            _ if cache.should_trace(&task.label.engine) => {
+                host.recorder = Some(recorder);
+                let outcomes = perform(host, scratch);
+                recorder = host.recorder.take().ok_or(Restart)?;
+                outcomes
+            }
+            Some(declared) if !cache.can_trace() => {
+                declare(&mut recorder, declared, &task.steps[index], scratch);
+                perform(host, scratch)
+            }
+            _ => return Ok(perform(host, scratch).unwrap_or_default()),
+        };
+        let Some(outcomes) = outcomes else { return Err(self.give_up(recorder, task, index, keys, &before)) };
+        let is_settled = |outcome: &Outcome| {
+            outcome.leaked == 0 && matches!(outcome.ending, Ending::Exit(_) | Ending::Signal(_))
+        };
+        let is_complete = !recorder.has_given_up() && outcomes.iter().all(is_settled);
+        let Some(after) = Tree::scan(scratch).filter(|_| is_complete) else { return Ok(outcomes) };
+        cache.count_trace(&task.label.engine, None);
+        let mut inputs = recorder.into_inputs();
+        if !cache.can_trace() {
+            inputs.private.insert("".into(), Look::Subtree);
+        }
+        let result = Recorded::Ran { outcomes: outcomes.clone(), changes: before.changes_to(&after.tree) };
+        if let Some(draft) = Draft::new(&cache, inputs, &before, result, after.contents).map(Arc::new) {
+            self.pending.land(Some(&draft));
+            self.pending.drafts.push((keys.all().collect(), draft));
+        }
+        self.tree = Some(after.tree);
+        Ok(outcomes)
+    }
+
+    fn give_up(
+        &mut self,
+        mut recorder: Recorder,
+        task: &Task,
+        index: usize,
+        keys: &Keys,
+        before: &Tree,
+    ) -> Restart {
+        let cache = &self.pending.cache;
+        let reason = recorder.given_up.take().unwrap_or_default();
+        self.tries += 1;
+        let was_unlucky = reason == sys::trace::INTERRUPTED
+            && self.tries < TRIES
+            && self.started.elapsed() < TIME_FOR_TRIES;
+        if cache.can_trace() && !was_unlucky {
+            self.untraced_from = index;
+            cache.count_trace(&task.label.engine, Some(&reason));
+            let draft = Draft::new(
+                cache,
+                recorder.into_inputs(),
+                before,
+                Recorded::Untraceable(reason),
+                Default::default(),
+            );
+            draft.inspect(|draft| cache.facts.store.put(&keys.key.exact, &draft.manifest));
+        }
+        Restart
+    }
+}
+
+/// Without tracing, a step reads what its engine declares, its program, and the files it names.
+fn declare(recorder: &mut Recorder, declared: &[bstr::BString], step: &Step, scratch: &Scratch) {
+    declared.iter().for_each(|path| recorder.read_all(path));
+    let (dir, env) = (scratch.fill(&step.dir), scratch.fill_all(&step.env));
+    let words = scratch.fill_all(step.argv());
+    let programs = words.first().into_iter().flat_map(|program| environment::candidates(program, &env, &dir));
+    let files = words.iter().map(|word| sys::path(&dir).join(sys::path(word))).filter(|path| path.is_file());
+    programs.chain(files).for_each(|path| recorder.read(sys::bytes(&path)));
+}
+
+impl Pending {
+    /// Releases the workers that wait for our current step.
+    fn land(&self, draft: Option<&Arc<Draft>>) {
+        self.flights.last().inspect(|(_, flight)| _ = flight.set(draft.cloned()));
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        self.land(None);
+        let store = &self.cache.facts.store;
+        self.run.green = *self.doubts.get_mut() == 0;
+        for (keys, draft) in self.drafts.iter().filter(|_| self.run.green) {
+            draft.contents.iter().for_each(|(name, bytes)| store.put_bytes(name, bytes));
+            keys.iter().for_each(|key| store.put(key, &draft.manifest));
+        }
+        if self.has_run {
+            store.put(&explain::job_key(&self.label), &self.run);
+        }
+        for (key, _) in &self.flights {
+            lock(&self.cache.flights).remove(key);
+        }
+    }
+}
+
+impl Receipt {
+    /// The job is green.
+    pub fn accept(self) {
+        self.0.doubts.fetch_sub(1, Ordering::Relaxed);
+    }
+
+    /// For a batch, which is kept only if all its jobs are green.
+    pub fn share(self, jobs: usize) -> Vec<Self> {
+        self.0.doubts.store(jobs, Ordering::Relaxed);
+        (0..jobs).map(|_| Self(self.0.clone())).collect()
+    }
+
+    /// After [`Mode::Explain`]: why the job would run, if it would. Nothing is stored.
+    pub fn into_cause(self) -> Option<String> {
+        let mut pending = Arc::into_inner(self.0)?;
+        std::mem::take(&mut pending.has_run)
+            .then(|| pending.run.cause.take().unwrap_or(explain::FIRST_RUN.into()))
+    }
+}
+
+impl std::fmt::Debug for Receipt {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Receipt({:?})", self.0.label)
+    }
+}

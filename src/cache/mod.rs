@@ -1,0 +1,129 @@
+//! The step cache. A step's key covers what is known before it runs; its manifest lists what it
+//! then read. It is reused only if both still hold, and when in doubt it runs.
+
+mod attempt;
+mod explain;
+mod facts;
+mod key;
+mod manifest;
+mod record;
+pub mod store;
+mod tree;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use bstr::BString;
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
+
+pub use attempt::{Attempt, Receipt, Restart};
+pub use record::{Inputs, Recorder};
+
+use crate::exec::Label;
+use crate::{lock, sys};
+use facts::{Facts, Kind, Look};
+use store::Store;
+
+/// An engine of which this many steps could not be traced, and none could, is left untraced.
+const HOPELESS: usize = 16;
+
+pub type Digest = [u8; 16];
+
+pub fn digest(bytes: &[u8]) -> Digest {
+    shorten(&blake3::hash(bytes))
+}
+
+pub fn digest_of(value: &impl Serialize) -> Digest {
+    digest(&postcard::to_extend(value, Vec::with_capacity(512)).expect("plain data serialises"))
+}
+
+fn shorten(hash: &blake3::Hash) -> Digest {
+    std::array::from_fn(|index| hash.as_bytes()[index])
+}
+
+/// One run's view of the cache.
+pub struct Cache {
+    facts: Facts,
+    limit: u64,
+    identity: Digest,
+    /// For each set of system inputs that was checked: how it differs.
+    systems: Mutex<HashMap<Digest, Option<String>>>,
+    environments: Mutex<HashSet<[u8; 3]>>,
+    flights: Mutex<HashMap<Digest, attempt::Flight>>,
+    can_trace: AtomicBool,
+    /// For each engine: why steps could not be traced, or `None` once one could.
+    refusals: Mutex<HashMap<Arc<str>, Option<Vec<String>>>>,
+}
+
+/// What the cache has to say when a run ends.
+#[derive(Default)]
+pub struct Closing {
+    pub notices: Vec<String>,
+    pub changed_tools: Vec<BString>,
+}
+
+impl Cache {
+    /// `None` if crosscheck cannot read its own binary, which is part of every key.
+    pub fn open(dir: PathBuf, root: &Path, limit: u64) -> Option<Arc<Self>> {
+        let facts = Facts::new(sys::bytes(root).into(), Store::new(dir));
+        let own = facts.get(sys::bytes(&std::env::current_exe().ok()?.canonicalize().ok()?));
+        let identity = digest_of(&(facts.state(&own, Look::Content)?.0, sys::identity()));
+        let (systems, environments, flights, refusals) = Default::default();
+        let can_trace = AtomicBool::new(true);
+        Some(Arc::new(Self { facts, limit, identity, systems, environments, flights, can_trace, refusals }))
+    }
+
+    pub fn close(&self) -> Closing {
+        let mut notices = Vec::new();
+        if !self.can_trace() {
+            notices
+                .push("reads cannot be traced here, so only engines that declare `inputs` are cached".into());
+        }
+        for (engine, reasons) in lock(&self.refusals).iter() {
+            if let Some(reasons) = reasons.as_ref().filter(|reasons| reasons.len() >= HOPELESS) {
+                notices.push(format!("{engine} is not cached: {}", reasons[0]));
+            }
+        }
+        let changed_tools = self.facts.changed_tools();
+        self.facts.store.close(self.limit);
+        Closing { notices, changed_tools }
+    }
+
+    /// Why the job ran the last time that it did.
+    pub fn last_cause(&self, label: &Label) -> Option<String> {
+        let last: explain::LastRun = self.facts.store.get(&explain::job_key(label))?;
+        Some(last.cause.unwrap_or_else(|| "it had not run before".into()))
+    }
+
+    /// The files that steps depend on, present or not.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let files = self.facts.paths().into_iter().filter(|(_, kind)| *kind != Kind::Dir);
+        files.map(|(path, _)| sys::path(&path).to_owned()).collect()
+    }
+
+    fn can_trace(&self) -> bool {
+        self.can_trace.load(Ordering::Relaxed)
+    }
+
+    fn lose_tracing(&self) {
+        self.can_trace.store(false, Ordering::Relaxed);
+    }
+
+    fn should_trace(&self, engine: &str) -> bool {
+        let refusals = lock(&self.refusals);
+        self.can_trace()
+            && refusals.get(engine).and_then(Option::as_ref).is_none_or(|all| all.len() < HOPELESS)
+    }
+
+    fn count_trace(&self, engine: &Arc<str>, refusal: Option<&str>) {
+        let mut refusals = lock(&self.refusals);
+        let reasons = refusals.entry(engine.clone()).or_insert(Some(Vec::new()));
+        match (reasons.as_mut(), refusal) {
+            (Some(reasons), Some(refusal)) => reasons.push(refusal.to_owned()),
+            (_, None) => *reasons = None,
+            (None, _) => {}
+        }
+    }
+}
