@@ -1,0 +1,142 @@
+//! All that a job is expected to do.
+
+use std::sync::Arc;
+
+use bstr::BString;
+use serde::Serialize;
+
+use super::status::Status;
+use crate::case::Field;
+use crate::config::{Channel, CheckSpec, Detector, Effect, FieldSpec, Kind, Normalizer};
+use crate::diagnostic::Place;
+
+#[derive(Debug)]
+pub struct Expect<'a> {
+    /// One for each outcome of a job that gets to its end.
+    pub steps: Vec<StepInfo>,
+    pub checks: Vec<Check<'a>>,
+    pub exit: Exit<'a>,
+    pub reject: Option<Reject>,
+    /// Whether to accept the case is for another engine to say.
+    pub accepts_like_peer: bool,
+    pub files: Vec<Presence>,
+    pub xfail: Option<(String, Place)>,
+    pub detectors: Vec<(&'a Detector, Effect)>,
+    /// Detectors that must match.
+    pub trips: Vec<(String, Place)>,
+    pub normalizers: Vec<&'a Normalizer>,
+}
+
+#[derive(Debug)]
+pub struct StepInfo {
+    pub name: Arc<str>,
+    /// Set where the case itself wrote the step.
+    pub place: Option<Place>,
+    /// Its stderr went into its stdout.
+    pub merged: bool,
+}
+
+#[derive(Debug)]
+pub struct Check<'a> {
+    pub field: &'a FieldSpec,
+    pub spec: &'a CheckSpec,
+    pub on: Channel,
+    pub steps: Steps,
+    pub want: Want,
+    pub source: Source<'a>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub enum Steps {
+    /// The one that ended the job.
+    Last,
+    All,
+    Only(Vec<usize>),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Want {
+    Text(BString),
+    Items(Vec<BString>),
+    /// What the other engine did; the text applies if there is none.
+    Peer(Option<BString>),
+    /// Not compared, but bless may record it.
+    Anything,
+}
+
+/// Where a value was written.
+#[derive(Clone, Debug)]
+pub enum Source<'a> {
+    Field(&'a Field),
+    /// A whole file that another field names.
+    File(Arc<str>),
+    /// A rule, or a value built from other fields.
+    Computed(Place),
+    /// The suite's default.
+    Default(Place),
+    Unstated,
+}
+
+#[derive(Debug)]
+pub struct Exit<'a> {
+    /// `None` leaves it to the other engine.
+    pub allowed: Option<Vec<Status>>,
+    pub source: Source<'a>,
+}
+
+#[derive(Debug)]
+pub struct Reject {
+    /// `None` is any step.
+    pub step: Option<usize>,
+    pub place: Option<Place>,
+}
+
+#[derive(Debug)]
+pub struct Presence {
+    pub path: BString,
+    /// `None` is the step that ended the job.
+    pub step: Option<usize>,
+    pub exists: bool,
+    pub place: Option<Place>,
+}
+
+impl Source<'_> {
+    pub fn place(&self) -> Option<Place> {
+        match self {
+            Self::Field(field) => Some(field.place.clone()),
+            Self::File(file) => Some(Place::file(file.clone())),
+            Self::Computed(place) | Self::Default(place) => Some(place.clone()),
+            Self::Unstated => None,
+        }
+    }
+
+    pub fn is_stated(&self) -> bool {
+        !matches!(self, Self::Default(_) | Self::Unstated)
+    }
+}
+
+impl Check<'_> {
+    pub fn kind(&self) -> Kind {
+        self.spec.kind
+    }
+}
+
+impl Expect<'_> {
+    /// Whether anything is checked that needs no other engine.
+    pub fn stands_alone(&self) -> bool {
+        let is_stated = |source: &Source| !matches!(source, Source::Unstated);
+        self.reject.is_some()
+            || is_stated(&self.exit.source)
+            || self.checks.iter().any(|c| is_stated(&c.source))
+    }
+
+    /// Changes whenever what the case states does.
+    pub fn digest(&self) -> [u8; 16] {
+        let checks: Vec<_> =
+            self.checks.iter().map(|c| (&c.field.name, c.on.name(), &c.steps, &c.want)).collect();
+        let files: Vec<_> = self.files.iter().map(|file| (&file.path, file.step, file.exists)).collect();
+        let reject = self.reject.as_ref().map(|reject| reject.step);
+        let exit = (&self.exit.allowed, self.exit.source.is_stated());
+        crate::cache::digest_of(&(checks, files, exit, reject, self.xfail.is_some()))
+    }
+}

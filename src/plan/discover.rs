@@ -1,0 +1,141 @@
+//! Reads the suites, and finds what in them no job would ever look at.
+
+use foldhash::HashSet;
+
+use super::World;
+use crate::case::{Case, Field};
+use crate::config::Suite;
+use crate::diagnostic::Diagnostic;
+use crate::read;
+
+impl World<'_> {
+    /// The cases of each suite; none for the suites that are not `chosen`.
+    pub(super) fn discover(
+        &self,
+        chosen: &[usize],
+        only: Option<&[String]>,
+    ) -> Result<Vec<Vec<Case>>, Vec<Diagnostic>> {
+        let suites = &self.project.suites;
+        let (mut problems, mut strays) = (Vec::new(), Vec::new());
+        let mut cases: Vec<Vec<Case>> = suites.iter().map(|_| Vec::new()).collect();
+        for &index in chosen {
+            let (suite, mut found) = (&suites[index], self.context(&suites[index], only).read_suite());
+            if found.cases.is_empty()
+                && found.problems.is_empty()
+                && found.strays.is_empty()
+                && only.is_none()
+            {
+                problems.push(
+                    Diagnostic::new(format!("the suite `{}` has no cases", suite.name)).at(&suite.place),
+                );
+            }
+            let mut names = HashSet::with_capacity_and_hasher(found.cases.len(), Default::default());
+            for case in &found.cases {
+                if !names.insert(&*case.name) {
+                    problems.push(
+                        Diagnostic::new(format!("two cases are named `{}`", case.name)).at(&case.place),
+                    );
+                }
+                problems.extend(
+                    case.fields
+                        .iter()
+                        .filter_map(|field| Some(self.unread(suite, case, field)?.at(&field.place))),
+                );
+            }
+            problems.append(&mut found.problems);
+            strays.append(&mut found.strays);
+            cases[index] = found.cases;
+        }
+        if !strays.is_empty() {
+            let others = (0..suites.len()).filter(|index| !chosen.contains(index));
+            let others: Vec<Case> =
+                others.flat_map(|index| self.context(&suites[index], only).read_suite().cases).collect();
+            read::retain_real_strays(&mut strays, &self.project.root, cases.iter().flatten().chain(&others));
+            problems.append(&mut strays);
+        }
+        if only.is_none() && problems.is_empty() {
+            problems = self.unknown_list_entries(chosen, &cases);
+        }
+        let mut seen = HashSet::default();
+        problems.retain(|problem| seen.insert(problem.clone()));
+        if problems.is_empty() { Ok(cases) } else { Err(problems) }
+    }
+
+    /// Why no job would ever use this field, if none would.
+    fn unread(&self, suite: &Suite, case: &Case, field: &Field) -> Option<Diagnostic> {
+        let mut engines = suite.engines.iter().map(|index| &self.project.engines[*index]);
+        let name = &*field.name;
+        let is_hidden_from = |engine: &str| {
+            case.fields.iter().any(|other| {
+                other.name == field.name
+                    && other.step == field.step
+                    && other.engine.as_deref() == Some(engine)
+            })
+        };
+        let message = match &field.engine {
+            Some(engine) if !self.context(suite, None).engine_names().any(|known| known == &**engine) => {
+                return Some(self.context(suite, None).unknown_engine(engine));
+            }
+            _ if name == "args" && !self.project.uses("args") => {
+                "no command uses `{args}`, so these arguments would be lost"
+            }
+            _ if name == "stdin"
+                && !self.project.uses("stdin")
+                && engines.clone().all(|engine| engine.stdin.is_some()) =>
+            {
+                "every engine has a `stdin` of its own without `{stdin}`, so this input would be lost"
+            }
+            None if case.fields.len() < 64
+                && suite.other_engines.is_empty()
+                && engines.all(|engine| is_hidden_from(&engine.name)) =>
+            {
+                "every engine has a value of its own for this, so nothing reads it"
+            }
+            _ => return None,
+        };
+        Some(Diagnostic::new(message))
+    }
+
+    /// A list that several suites share is checked only when all of them were read.
+    fn unknown_list_entries(&self, chosen: &[usize], cases: &[Vec<Case>]) -> Vec<Diagnostic> {
+        let suites = &self.project.suites;
+        let mut files: Vec<&String> = chosen.iter().flat_map(|index| list_files(&suites[*index])).collect();
+        files.sort();
+        files.dedup();
+        let check = |file: &String| {
+            let users: Vec<usize> = (0..suites.len())
+                .filter(|index| list_files(&suites[*index]).any(|own| own == file))
+                .collect();
+            let list = match self.list(file) {
+                Err(problem) => return vec![problem],
+                Ok(_) if users.iter().any(|index| !chosen.contains(index)) => return Vec::new(),
+                Ok(list) => list,
+            };
+            if let Some(user) =
+                users.iter().find(|index| list.content.is_none() && suites[**index].lists.contains(file))
+            {
+                return vec![
+                    Diagnostic::new(format!("the list `{file}` does not exist")).at(&suites[*user].place),
+                ];
+            }
+            let named = |index: &usize| {
+                cases[*index].iter().map({
+                    let suite = &*suites[*index].name;
+                    move |case| (suite, &*case.name)
+                })
+            };
+            let contexts: Vec<_> = users.iter().map(|index| self.context(&suites[*index], None)).collect();
+            let engines: Vec<&str> = contexts.iter().flat_map(|context| context.engine_names()).collect();
+            list.unknown_entries(&users.iter().flat_map(named).collect::<Vec<_>>(), &engines)
+        };
+        files.into_iter().flat_map(check).collect()
+    }
+}
+
+fn list_files(suite: &Suite) -> impl Iterator<Item = &String> {
+    suite
+        .lists
+        .iter()
+        .chain(&suite.ratchet)
+        .chain(suite.detectors.iter().flat_map(|detector| &detector.baseline))
+}

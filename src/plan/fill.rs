@@ -1,0 +1,294 @@
+//! Templates to words and text, and conditions to yes or no.
+
+use bstr::{BString, ByteSlice};
+
+use super::scope::{Data, Resolved, Scope};
+use crate::config::field::Piece;
+use crate::config::template::{Form, Hole, Part};
+use crate::config::{Command, Condition, Cwd, Template};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::exec::{SCRATCH, Seed, SeedContent};
+use crate::judge::Source;
+use crate::{paths, sys};
+
+impl Scope<'_> {
+    pub fn argv(&self, command: &Command) -> Result<Vec<BString>> {
+        match command {
+            Command::Words(words) => self.words(words),
+            Command::Shell(script) => self.shell(script),
+        }
+    }
+
+    /// A word with a list in it repeats for each item, and so vanishes with an empty one.
+    pub fn words(&self, templates: &[Template]) -> Result<Vec<BString>> {
+        let mut all = Vec::with_capacity(templates.len());
+        for template in templates {
+            let (mut words, mut before) = (vec![BString::default()], None);
+            for part in &template.parts {
+                let Part::Hole(hole) = part else {
+                    words.iter_mut().for_each(|word| word.extend_from_slice(literal(part)));
+                    continue;
+                };
+                let items = self.items(hole)?;
+                words = words
+                    .iter()
+                    .flat_map(|word| items.iter().map(move |item| [&word[..], item].concat().into()))
+                    .collect();
+                before = if let Form::Each(word) = &hole.form { Some(word.as_str()) } else { before };
+            }
+            all.extend(
+                words.into_iter().flat_map(|word| before.map(BString::from).into_iter().chain([word])),
+            );
+        }
+        Ok(all)
+    }
+
+    /// One word, in which a list's items are joined by spaces.
+    pub fn word(&self, template: &Template) -> Result<BString> {
+        self.join(template, |hole| Ok(bstr::join(" ", self.items(hole)?).into()))
+    }
+
+    /// Text, in which a field that names a file stands for its content.
+    pub fn text(&self, template: &Template) -> Result<BString> {
+        self.join(template, |hole| {
+            let resolved = self.get(&hole.name)?;
+            match &resolved.data {
+                Data::Path(path) if hole.form == Form::Plain && hole.name != "dir" => self.read(path),
+                _ => Ok(bstr::join(" ", self.items_of(hole, resolved)?).into()),
+            }
+        })
+    }
+
+    /// The parts that have all their fields, joined. `None` if no part does.
+    pub fn compose(&self, pieces: &[Piece]) -> Result<Option<BString>> {
+        let mut whole: Option<BString> = None;
+        for piece in pieces {
+            if self.has_all(piece.template())? {
+                let text = match piece {
+                    Piece::Text(template) => self.text(template)?,
+                    Piece::File(name) => self.read(&self.rooted(name)?)?,
+                };
+                whole.get_or_insert_default().extend_from_slice(&text);
+            }
+        }
+        Ok(whole)
+    }
+
+    pub fn has_all(&self, template: &Template) -> Result<bool> {
+        template.names().try_fold(true, |all, name| Ok(all && self.get(name)?.is_present()))
+    }
+
+    /// A path that the config writes from the root.
+    pub fn rooted(&self, template: &Template) -> Result<String> {
+        let root = &self.world.project.root;
+        Ok(paths::relative(&root.join(sys::path(&self.absolutely(|| self.word(template))?)), root))
+    }
+
+    /// Fills templates for something that does not run in the job's directory.
+    pub fn absolutely<T>(&self, fill: impl FnOnce() -> T) -> T {
+        let cwd = self.cwd.take();
+        let filled = fill();
+        self.cwd.set(cwd);
+        filled
+    }
+
+    pub fn absolute(&self, path: &str) -> BString {
+        let root = &self.world.project.root;
+        match path {
+            "" => sys::bytes(root).into(),
+            _ if path.starts_with("..") => sys::bytes(&paths::tidy(&root.join(path))).into(),
+            _ => sys::bytes(&root.join(path)).into(),
+        }
+    }
+
+    fn join(&self, template: &Template, hole: impl Fn(&Hole) -> Result<BString>) -> Result<BString> {
+        let mut text = BString::default();
+        for part in &template.parts {
+            match part {
+                Part::Hole(it) => text.extend_from_slice(&hole(it)?),
+                Part::Literal(_) => text.extend_from_slice(literal(part)),
+            }
+        }
+        Ok(text)
+    }
+
+    fn items(&self, hole: &Hole) -> Result<Vec<BString>> {
+        self.items_of(hole, self.get(&hole.name)?)
+    }
+
+    fn items_of(&self, hole: &Hole, resolved: Resolved) -> Result<Vec<BString>> {
+        let is_list = || self.suite.field(&hole.name).is_some_and(|spec| spec.split.is_some());
+        let holds = resolved.holds();
+        Ok(match (&hole.form, resolved.data) {
+            (Form::If(word), _) => holds.then(|| word.as_str().into()).into_iter().collect(),
+            (Form::Each(_), Data::Absent | Data::Off) | (_, Data::Off) => Vec::new(),
+            (Form::Plain, Data::Absent) if is_list() => Vec::new(),
+            (_, Data::Absent) => return Err(self.lacks(&hole.name)),
+            (Form::Text, data) => self.content(&data)?.into_iter().collect(),
+            (_, Data::Path(path)) => vec![self.present(&path)?],
+            (Form::Path, data) => vec![self.save(&hole.name, &data, &resolved.source)?],
+            (_, data @ Data::Text(_)) if hole.name == "source" => {
+                vec![self.save("source", &data, &resolved.source)?]
+            }
+            (_, Data::Text(text)) => vec![text],
+            (_, Data::List(items)) => items,
+        })
+    }
+
+    fn lacks(&self, name: &str) -> Diagnostic {
+        let problem = Diagnostic::new(format!("`{{{name}}}` has no value")).at(&self.case.place);
+        let files =
+            self.suite.field(name).and_then(|spec| spec.files.as_ref()).filter(|files| !files.is_empty());
+        problem.help(match files {
+            Some(files) => {
+                let name = |file: &Template| {
+                    file.fill(|hole| {
+                        if hole == "stem" { self.case.stem() } else { paths::name(&self.case.place.file) }
+                    })
+                };
+                format!("the case has no `{}`", files.iter().map(name).collect::<Vec<_>>().join("` or `"))
+            }
+            None if name == "source" => "name the program's file with the suite's `source`".into(),
+            None => "give it one in the case, the engine's `vars` or the suite's `defaults`".into(),
+        })
+    }
+
+    /// Relative where it lies under the job's directory, so that existing diagnostics match.
+    fn present(&self, path: &str) -> Result<BString> {
+        let absolute = self.absolute(path);
+        // An engine would take a missing file for a program to reject.
+        std::fs::metadata(sys::path(&absolute)).map_err(|error| Diagnostic::io("read", path, &error))?;
+        let copied = self.seeds.borrow().iter().find_map(|seed| match &seed.content {
+            SeedContent::Copy(from) => Some(
+                [&seed.path[..], absolute.strip_prefix(&from[..]).filter(|r| r.is_empty() || r[0] == b'/')?]
+                    .concat(),
+            ),
+            _ => None,
+        });
+        let relative = match (self.cwd.get(), copied) {
+            (_, Some(name)) => return Ok(self.in_scratch(name.strip_prefix(b"./").unwrap_or(&name))),
+            (Some(Cwd::Root), _) => paths::below(path, ""),
+            (Some(Cwd::Case), _) => paths::below(path, self.case.dir()),
+            _ => None,
+        };
+        Ok(relative.map_or(absolute, |path| not_an_option(path.as_bytes())))
+    }
+
+    fn in_scratch(&self, name: &[u8]) -> BString {
+        if self.cwd.get() == Some(Cwd::Scratch) {
+            not_an_option(name)
+        } else {
+            [SCRATCH.as_bytes(), b"/", name].concat().into()
+        }
+    }
+
+    /// A file that holds the value: its own if it has one, or else a new one in scratch.
+    fn save(&self, name: &str, data: &Data, source: &Source) -> Result<BString> {
+        let content = self.content(data)?.unwrap_or_default();
+        let own = self
+            .case
+            .fields
+            .iter()
+            .find(|field| *field.name == *name && field.value == crate::case::Value::File);
+        let file = match (self.suite.field(name).and_then(|spec| spec.save_as.as_ref()), own) {
+            (Some(template), _) => self.word(template)?,
+            (None, Some(own)) if source.is_stated() && self.read(&own.place.file)? == content => {
+                return self.present(&own.place.file);
+            }
+            (None, Some(own)) => paths::name(&own.place.file).into(),
+            (None, None) => name.into(),
+        };
+        let seed = Seed { path: file.clone(), content: SeedContent::Bytes(content) };
+        if !self.seeds.borrow().contains(&seed) {
+            self.seeds.borrow_mut().push(seed);
+        }
+        Ok(self.in_scratch(&file))
+    }
+
+    /// Values go in as variables, so the shell never parses them, whatever quotes they stand in.
+    fn shell(&self, script: &Template) -> Result<Vec<BString>> {
+        let (mut text, mut values, mut quote) = (String::new(), Vec::new(), None);
+        for part in &script.parts {
+            let Part::Hole(hole) = part else {
+                quote = quote_after(literal(part), quote);
+                text.push_str(&literal(part).to_str_lossy());
+                continue;
+            };
+            let items = self.words(&[Template { parts: vec![Part::Hole(hole.clone())] }])?;
+            let names = (values.len() + 1..).take(items.len()).map(|number| match quote {
+                None => format!("\"${{_{number}}}\""),
+                Some(b'"') => format!("${{_{number}}}"),
+                Some(_) => format!("'\"${{_{number}}}\"'"),
+            });
+            text.push_str(&names.collect::<Vec<_>>().join(" "));
+            values.extend(items);
+        }
+        let prelude: String = (1..=values.len()).map(|number| format!("_{number}=${{{number}}}; ")).collect();
+        let script = format!("{prelude}{}{text}", if values.is_empty() { "" } else { "set --; " });
+        Ok(["bash", "-eo", "pipefail", "-c", &script, "bash"]
+            .map(BString::from)
+            .into_iter()
+            .chain(values)
+            .collect())
+    }
+
+    pub fn test(&self, condition: &Condition) -> Result<bool> {
+        let any = |name: &str, test: &dyn Fn(&[u8]) -> bool| -> Result<bool> {
+            Ok(match self.get(name)?.data {
+                Data::List(items) => items.iter().any(|item| test(item)),
+                Data::Path(path) if name == "dir" => test(path.as_bytes()),
+                data => self.content(&data)?.is_some_and(|text| test(&text)),
+            })
+        };
+        Ok(match condition {
+            Condition::Holds(name) => self.get(name)?.holds(),
+            Condition::Equals(name, literal) => {
+                any(name, &|text| crate::text::without_bom(text).trim() == literal.as_bytes())?
+            }
+            Condition::Matches(name, regex) => any(name, &|text| regex.is_match(text))?,
+            Condition::Exists(path) => {
+                self.has_all(path)? && self.world.project.root.join(self.rooted(path)?).exists()
+            }
+            Condition::Listed(file) => {
+                self.world.list(file)?.contains(&self.suite.name, &self.case.name, &self.engine.name)
+            }
+            Condition::Not(inner) => !self.test(inner)?,
+            Condition::All(parts) => {
+                parts.iter().try_fold(true, |all, part| Ok::<_, Diagnostic>(all && self.test(part)?))?
+            }
+            Condition::Any(parts) => {
+                parts.iter().try_fold(false, |any, part| Ok::<_, Diagnostic>(any || self.test(part)?))?
+            }
+        })
+    }
+
+    pub fn allows(&self, when: Option<&Condition>) -> Result<bool> {
+        when.map_or(Ok(true), |condition| self.test(condition))
+    }
+}
+
+fn literal(part: &Part) -> &[u8] {
+    if let Part::Literal(text) = part { text.as_bytes() } else { &[] }
+}
+
+fn not_an_option(path: &[u8]) -> BString {
+    match path.first() {
+        None => ".".into(),
+        Some(b'-') => [b"./", path].concat().into(),
+        Some(_) => path.into(),
+    }
+}
+
+/// The quote that is open after `script`, given the one open before it.
+fn quote_after(script: &[u8], mut quote: Option<u8>) -> Option<u8> {
+    let mut bytes = script.iter();
+    while let Some(&byte) = bytes.next() {
+        match (quote, byte) {
+            (Some(open), _) if open == byte => quote = None,
+            (None | Some(b'"'), b'\\') => _ = bytes.next(),
+            (None, b'"' | b'\'') => quote = Some(byte),
+            _ => {}
+        }
+    }
+    quote
+}

@@ -1,0 +1,115 @@
+//! Files that list jobs: skip lists, ratchets and baselines.
+//!
+//! A line is `CASE`, `CASE ENGINE`, or `FILE: 1-11 13` for the cases `FILE#1` and so on.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::text;
+
+const LONGEST_RANGE: u32 = 1_000_000;
+
+#[derive(Debug, Default)]
+pub struct JobList {
+    pub file: Arc<str>,
+    /// `None` if there is no such file.
+    pub content: Option<String>,
+    /// Each entry with its line.
+    entries: HashMap<String, usize>,
+}
+
+impl JobList {
+    pub fn load(root: &Path, file: &str) -> Result<Self> {
+        let content = match std::fs::read_to_string(root.join(file)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
+            read => Some(read.map_err(|error| Diagnostic::io("read", file, &error))?),
+        };
+        let mut entries = HashMap::default();
+        for (number, line) in text::entries(content.as_deref().unwrap_or_default()) {
+            let expanded = expand(line).map_err(|problem| problem.at(&Place::new(file, number)))?;
+            entries.extend(expanded.into_iter().map(|entry| (entry, number)));
+        }
+        Ok(Self { file: file.into(), content, entries })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn contains(&self, suite: &str, case: &str, engine: &str) -> bool {
+        spellings(suite, case).any(|name| {
+            self.entries.contains_key(&name) || self.entries.contains_key(&format!("{name} {engine}"))
+        })
+    }
+
+    /// Reports the entries that name none of `cases`, which are pairs of suite and case.
+    pub fn unknown_entries(&self, cases: &[(&str, &str)], engines: &[&str]) -> Vec<Diagnostic> {
+        let names: HashSet<String> = cases.iter().flat_map(|(suite, case)| spellings(suite, case)).collect();
+        let mut unknown: Vec<(&usize, &String)> =
+            self.entries.iter().map(|(entry, line)| (line, entry)).collect();
+        let split = |entry: &'_ str| {
+            entry.rsplit_once(' ').map(|(case, engine)| (names.contains(case), engines.contains(&engine)))
+        };
+        unknown.retain(|(_, entry)| !names.contains(*entry) && split(entry) != Some((true, true)));
+        unknown.sort();
+        unknown.dedup_by_key(|(line, _)| **line);
+        let describe = |(index, (line, entry)): (usize, (&usize, &String))| {
+            let (case, engine) = entry.rsplit_once(' ').unwrap_or((entry, ""));
+            let case = if engines.contains(&engine) { case } else { entry };
+            let problem = match split(entry) {
+                Some((true, _)) => {
+                    Diagnostic::new(format!("there is no engine `{engine}`")).suggest(engine, engines)
+                }
+                _ => {
+                    let problem = Diagnostic::new(format!("`{case}` names no case"));
+                    // Suggestions cost a pass over all cases, so only the first few get one.
+                    let known = cases.iter().map(|(_, case)| *case).filter(|_| index < 10);
+                    match known.clone().find(|name| name.ends_with(&format!("/{case}"))) {
+                        Some(name) => problem
+                            .help(format!("did you mean `{name}`? A suite's `base` shortens its names")),
+                        None => problem.suggest(case, known),
+                    }
+                }
+            };
+            problem.at(&Place::new(self.file.clone(), *line))
+        };
+        unknown.into_iter().enumerate().map(describe).collect()
+    }
+}
+
+/// A numbered case can also go by its suite's name, as in `commonmark: 1-11`.
+pub fn spellings(suite: &str, case: &str) -> impl Iterator<Item = String> + use<> {
+    let number =
+        case.rsplit_once('#').map(|(_, number)| number).filter(|number| number.parse::<u32>().is_ok());
+    [case.to_owned()].into_iter().chain(number.map(|number| format!("{suite}#{number}")))
+}
+
+/// The entries that a line stands for.
+pub fn expand(line: &str) -> Result<Vec<String>> {
+    let range = |word: &str| {
+        let (first, last) = word.split_once('-').unwrap_or((word, word));
+        Some(first.parse::<u32>().ok()?..=last.parse().ok()?)
+    };
+    let ranges = line
+        .split_once(':')
+        .filter(|(key, rest)| !key.contains('#') && !rest.starts_with(|c: char| c.is_ascii_digit()));
+    let ranges = ranges.and_then(|(key, words)| {
+        Some((key, words.split_whitespace().map(range).collect::<Option<Vec<_>>>()?))
+    });
+    let Some((key, ranges)) = ranges else {
+        let (case, engine) = line.rsplit_once(char::is_whitespace).unwrap_or((line, ""));
+        return Ok(vec![format!("{} {engine}", case.trim_end()).trim_end().to_owned()]);
+    };
+    if ranges.iter().any(|range| range.is_empty() || range.end() - range.start() > LONGEST_RANGE) {
+        return Err(Diagnostic::new(format!("a range must ascend, and span at most {LONGEST_RANGE} cases")));
+    }
+    let (file, engine) = key.trim().split_once(' ').unwrap_or((key.trim(), ""));
+    Ok(ranges
+        .into_iter()
+        .flatten()
+        .map(|number| format!("{file}#{number} {engine}").trim_end().to_owned())
+        .collect())
+}
