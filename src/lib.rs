@@ -1,3 +1,30 @@
 //! The test harness for compilers, interpreters, JITs and shells.
+//!
+//! The modules are the parts of the `crosscheck` command; `docs/architecture.md` maps them.
 
+#![deny(unsafe_code)]
+
+pub mod cli;
+
+mod cache;
+mod case;
+mod config;
+mod diagnostic;
+mod exec;
 pub mod filecheck;
+mod judge;
+mod paths;
+mod plan;
+mod read;
+mod report;
+mod schedule;
+mod sys;
+mod text;
+mod update;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic in another thread ends the run anyway, so poisoning adds nothing.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -19,11 +19,7 @@ pub(super) struct Directive {
 #[derive(Clone, Debug)]
 pub(super) enum Origin {
     /// The ranges are in the canonical check text.
-    File {
-        line: usize,
-        name: Range<usize>,
-        pattern: Range<usize>,
-    },
+    File { line: usize, name: Range<usize>, pattern: Range<usize> },
     /// An index into `Options::implicit_check_not`.
     Implicit(usize),
 }
@@ -54,25 +50,15 @@ impl Checks {
             defined_numbers: Vec::new(),
         };
         for definition in &options.defines {
-            checks.define(definition).map_err(|why| {
-                Failure::general(format!("-D {}: {why}", quoted(definition.as_bytes())))
-            })?;
+            checks
+                .define(definition)
+                .map_err(|why| Failure::general(format!("-D {}: {why}", quoted(definition.as_bytes()))))?;
         }
         for (index, source) in options.implicit_check_not.iter().enumerate() {
             let (kind, origin) = (Kind::Not, Origin::Implicit(index));
-            let pattern = Pattern::parse(
-                source.as_bytes(),
-                (kind, false),
-                None,
-                options,
-                &mut checks.names,
-            )
-            .map_err(|why| checks.failure(&origin, &why))?;
-            checks.implicit_nots.push(Directive {
-                kind,
-                pattern,
-                origin,
-            });
+            let pattern = Pattern::parse(source.as_bytes(), (kind, false), None, options, &mut checks.names)
+                .map_err(|why| checks.failure(&origin, &why))?;
+            checks.implicit_nots.push(Directive { kind, pattern, origin });
         }
 
         let mut used = vec![false; prefixes.len()];
@@ -96,50 +82,27 @@ impl Checks {
     }
 
     fn directive(&mut self, found: Found, has_position: bool) -> Result<Directive, Failure> {
-        let Found {
-            form,
-            line,
-            name,
-            mut pattern,
-            ..
-        } = found;
+        let Found { form, line, name, mut pattern, .. } = found;
         if !self.options.keeps_margins() {
-            pattern.start += self.text[pattern.clone()]
-                .iter()
-                .take_while(|&&b| is_blank(b))
-                .count();
+            pattern.start += self.text[pattern.clone()].iter().take_while(|&&b| is_blank(b)).count();
         }
         let source = &self.text[pattern.clone()];
-        let origin = Origin::File {
-            line,
-            name,
-            pattern,
-        };
+        let origin = Origin::File { line, name, pattern };
         let parsed = form.map_err(String::from).and_then(|form @ (kind, _)| {
             if !has_position && matches!(kind, Kind::Next | Kind::Same | Kind::Empty) {
                 return Err("no earlier directive fixes a line for it to follow".into());
             }
-            Ok((
-                kind,
-                Pattern::parse(source, form, Some(line), &self.options, &mut self.names)?,
-            ))
+            Ok((kind, Pattern::parse(source, form, Some(line), &self.options, &mut self.names)?))
         });
         let (kind, pattern) = parsed.map_err(|why: String| self.failure(&origin, &why))?;
-        Ok(Directive {
-            kind,
-            pattern,
-            origin,
-        })
+        Ok(Directive { kind, pattern, origin })
     }
 
     fn define(&mut self, definition: &str) -> Result<(), String> {
         let (name, value) = definition.split_once('=').ok_or("expected NAME=VALUE")?;
         if let Some(name) = name.strip_prefix('#') {
             let block = parse_block(format!("{name}:{value}").as_bytes(), None, &mut self.names)?;
-            let (id, expression) = block
-                .defines
-                .zip(block.expression)
-                .ok_or("expected a value")?;
+            let (id, expression) = block.defines.zip(block.expression).ok_or("expected a value")?;
             let value = expression.evaluate(&self.initial_bindings(), &self.names)?;
             self.defined_numbers.push((id, value));
             return Ok(());
@@ -177,16 +140,9 @@ impl Checks {
 
     pub(super) fn failure(&self, origin: &Origin, why: &str) -> Failure {
         match origin {
-            Origin::File {
-                line,
-                name,
-                pattern,
-            } => Failure::at(
+            Origin::File { line, name, pattern } => Failure::at(
                 *line,
-                format!(
-                    "{}: {why}",
-                    printable(&self.text[name.start..name.end.min(name.start + 100)])
-                ),
+                format!("{}: {why}", printable(&self.text[name.start..name.end.min(name.start + 100)])),
                 Excerpt::new(&self.text, name.start..pattern.end),
             ),
             Origin::Implicit(_) => Failure::general(format!("--implicit-check-not: {why}")),
@@ -201,11 +157,6 @@ fn require_used(prefixes: &[&str], used: &[bool], options: &Options) -> Result<(
         return Ok(());
     }
     let unused = prefixes.iter().zip(used).filter(|(_, used)| !**used);
-    let unused: Vec<_> = unused
-        .map(|(prefix, _)| quoted(prefix.as_bytes()))
-        .collect();
-    Err(Failure::general(format!(
-        "no directive has the prefix {}",
-        unused.join(" or ")
-    )))
+    let unused: Vec<_> = unused.map(|(prefix, _)| quoted(prefix.as_bytes())).collect();
+    Err(Failure::general(format!("no directive has the prefix {}", unused.join(" or "))))
 }

@@ -51,19 +51,13 @@ pub fn run(
     let mut load = |path: &Path| {
         let (name, bytes) = match path.as_os_str() == "-" {
             true => ("<stdin>".into(), stdin()),
-            false => (
-                printable(path.as_os_str().as_encoded_bytes()),
-                read(&cwd.join(path)),
-            ),
+            false => (printable(path.as_os_str().as_encoded_bytes()), read(&cwd.join(path))),
         };
         let bytes = bytes.map_err(|error| format!("error: cannot read {name}: {error}\n"))?;
         Ok((name, bytes))
     };
     let (status, stderr) = check(args, &mut load).err().unwrap_or_default();
-    Outcome {
-        status,
-        stderr: stderr.into_bytes(),
-    }
+    Outcome { status, stderr: stderr.into_bytes() }
 }
 
 /// A file's name for messages, and its bytes.
@@ -91,33 +85,20 @@ pub fn main(args: &[OsString]) -> u8 {
         return 0;
     }
     if alone(&["-version", "--version"]) {
-        let _ = writeln!(
-            io::stdout(),
-            "crosscheck filecheck {}",
-            env!("CARGO_PKG_VERSION")
-        );
+        let _ = writeln!(io::stdout(), "crosscheck filecheck {}", env!("CARGO_PKG_VERSION"));
         return 0;
     }
     let preset = std::env::var_os("FILECHECK_OPTS").unwrap_or_default();
     let Some(preset) = preset.to_str().and_then(shlex::split) else {
-        let _ = writeln!(
-            io::stderr(),
-            "error: FILECHECK_OPTS cannot be split into words"
-        );
+        let _ = writeln!(io::stderr(), "error: FILECHECK_OPTS cannot be split into words");
         return UNUSABLE as u8;
     };
-    let args: Vec<_> = preset
-        .into_iter()
-        .map(OsString::from)
-        .chain(args.to_vec())
-        .collect();
+    let args: Vec<_> = preset.into_iter().map(OsString::from).chain(args.to_vec()).collect();
     let mut stdin = || {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes).map(|_| bytes)
     };
-    let outcome = run(&args, Path::new(""), &mut stdin, &mut |path| {
-        std::fs::read(path)
-    });
+    let outcome = run(&args, Path::new(""), &mut stdin, &mut |path| std::fs::read(path));
     let _ = io::stderr().write_all(&outcome.stderr);
     outcome.status as u8
 }

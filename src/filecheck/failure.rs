@@ -26,21 +26,11 @@ pub struct Failure {
 
 impl Failure {
     pub(super) fn general(message: String) -> Self {
-        Self {
-            line: 0,
-            message,
-            directive: None,
-            places: Vec::new(),
-            notes: Vec::new(),
-        }
+        Self { line: 0, message, directive: None, places: Vec::new(), notes: Vec::new() }
     }
 
     pub(super) fn at(line: usize, message: String, directive: Excerpt) -> Self {
-        Self {
-            line,
-            directive: Some(Box::new(directive)),
-            ..Self::general(message)
-        }
+        Self { line, directive: Some(Box::new(directive)), ..Self::general(message) }
     }
 
     pub(super) fn with_place(mut self, label: &'static str, input: Excerpt) -> Self {
@@ -58,10 +48,7 @@ impl Failure {
         let [check_name, input_name] = [check_name, input_name].map(|n| printable(n.as_bytes()));
         let mut text = match &self.directive {
             Some(excerpt) => {
-                format!(
-                    "{check_name}:{}: error: {}\n  {}\n",
-                    self.line, self.message, excerpt.text
-                )
+                format!("{check_name}:{}: error: {}\n  {}\n", self.line, self.message, excerpt.text)
             }
             None => format!("{check_name}: error: {}\n", self.message),
         };
@@ -70,10 +57,7 @@ impl Failure {
         }
         for (label, excerpt) in &self.places {
             let marker = " ".repeat(excerpt.column) + &"^".repeat(excerpt.width.max(1));
-            text += &format!(
-                "{input_name}:{}: {label}\n  {}\n  {marker}\n",
-                excerpt.line, excerpt.text
-            );
+            text += &format!("{input_name}:{}: {label}\n  {}\n  {marker}\n", excerpt.line, excerpt.text);
         }
         text
     }
@@ -108,17 +92,10 @@ impl Excerpt {
         text += &printable(&before[before.len().saturating_sub(BEFORE)..]);
         let column = text.chars().count();
         let shown = &after[..after.len().min(AFTER)];
-        let width = printable(&shown[..span.len().min(shown.len())])
-            .chars()
-            .count();
+        let width = printable(&shown[..span.len().min(shown.len())]).chars().count();
         text += &printable(shown);
         text += dots(after.len() > AFTER);
-        Self {
-            line,
-            text,
-            column,
-            width,
-        }
+        Self { line, text, column, width }
     }
 }
 

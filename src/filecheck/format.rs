@@ -30,15 +30,10 @@ impl Format {
         if !eat(&mut rest, "%") {
             return Err(invalid("it must start with `%`"));
         }
-        let mut format = Self {
-            prefixed: eat(&mut rest, "#"),
-            ..Self::default()
-        };
+        let mut format = Self { prefixed: eat(&mut rest, "#"), ..Self::default() };
         if eat(&mut rest, ".") {
             let digits = take_while(&mut rest, |b| b.is_ascii_digit()).to_str_lossy();
-            format.precision = digits
-                .parse()
-                .map_err(|_| invalid("a precision is 0 to 255"))?;
+            format.precision = digits.parse().map_err(|_| invalid("a precision is 0 to 255"))?;
         }
         format.style = match rest {
             b"" | b"u" => Style::Unsigned,
@@ -77,9 +72,7 @@ impl Format {
 
     pub fn show(self, value: i128) -> Result<String, String> {
         if value < 0 && self.style != Style::Signed {
-            return Err(format!(
-                "the value {value} is negative, and its format is not `%d`"
-            ));
+            return Err(format!("the value {value} is negative, and its format is not `%d`"));
         }
         let sign = if value < 0 { "-" } else { "" };
         let lead = if self.prefixed { "0x" } else { sign };

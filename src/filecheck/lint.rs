@@ -32,11 +32,7 @@ pub fn suspicious(check_text: &[u8], prefixes: &[String]) -> Vec<Finding> {
         let leader = take_while(&mut rest, |byte| !byte.is_ascii_alphanumeric());
         let start = rest;
         let word = take_while(&mut rest, is_word);
-        let Some(word) = word
-            .to_str()
-            .ok()
-            .filter(|word| (1..=MAX_WORD).contains(&word.len()))
-        else {
+        let Some(word) = word.to_str().ok().filter(|word| (1..=MAX_WORD).contains(&word.len())) else {
             continue;
         };
         let is_directive = |prefix: &&str| {
@@ -46,36 +42,20 @@ pub fn suspicious(check_text: &[u8], prefixes: &[String]) -> Vec<Finding> {
         if prefixes.iter().any(is_directive) {
             if rest == b":" && rest.as_ptr_range().end == check_text.as_ptr_range().end {
                 let message = format!("`{word}:` ends the file with no newline, so it is misread");
-                findings.push(Finding {
-                    line,
-                    message,
-                    suggestion: format!("{word}:"),
-                });
+                findings.push(Finding { line, message, suggestion: format!("{word}:") });
             }
             continue;
         }
         if let Some((problem, suggestion)) = slip(leader, word, rest, &prefixes) {
-            let message = format!(
-                "{} {problem}, so this line checks nothing",
-                quoted(word.as_bytes())
-            );
-            findings.push(Finding {
-                line,
-                message,
-                suggestion,
-            });
+            let message = format!("{} {problem}, so this line checks nothing", quoted(word.as_bytes()));
+            findings.push(Finding { line, message, suggestion });
         }
     }
     findings
 }
 
 /// What is wrong with `word`, and the directive to write instead.
-fn slip(
-    leader: &[u8],
-    word: &str,
-    rest: &[u8],
-    prefixes: &[&str],
-) -> Option<(&'static str, String)> {
+fn slip(leader: &[u8], word: &str, rest: &[u8], prefixes: &[&str]) -> Option<(&'static str, String)> {
     let (stem, suffix) = split_suffix(word);
     if prefixes.contains(&stem) || prefixes.contains(&word) {
         return punctuation(leader, word, !suffix.is_empty(), rest);
@@ -83,49 +63,28 @@ fn slip(
     if !rest.starts_with(b":") && !rest.starts_with(b"{LITERAL}:") {
         return None;
     }
-    let intended = |prefix: &&str| {
-        Some(format!(
-            "{prefix}{}:",
-            near_suffix(word.strip_prefix(prefix)?)?
-        ))
-    };
+    let intended = |prefix: &&str| Some(format!("{prefix}{}:", near_suffix(word.strip_prefix(prefix)?)?));
     if let Some(suggestion) = prefixes.iter().find_map(intended) {
         return Some(("has no suffix that FileCheck knows", suggestion));
     }
     let upper = word.to_ascii_uppercase();
     let (stem, suffix) = split_suffix(&upper);
     let stem = &word[..stem.len()];
-    let prefix = prefixes
-        .iter()
-        .find(|prefix| near_prefix(stem, prefix, !suffix.is_empty()))?;
+    let prefix = prefixes.iter().find(|prefix| near_prefix(stem, prefix, !suffix.is_empty()))?;
     Some(("has no prefix that is in use", format!("{prefix}{suffix}:")))
 }
 
 /// Splits off a correct suffix, with its dash.
 fn split_suffix(word: &str) -> (&str, &str) {
     let named = |at: &usize| SUFFIXES.iter().any(|(name, _)| word[at + 1..] == **name);
-    let counted = word
-        .rfind("-COUNT-")
-        .filter(|at| word[at + 7..].parse::<u32>().is_ok());
-    word.split_at(
-        counted
-            .or(word.rfind('-').filter(named))
-            .unwrap_or(word.len()),
-    )
+    let counted = word.rfind("-COUNT-").filter(|at| word[at + 7..].parse::<u32>().is_ok());
+    word.split_at(counted.or(word.rfind('-').filter(named)).unwrap_or(word.len()))
 }
 
 /// The word is spelled correctly, so the fault is in what follows.
-fn punctuation(
-    leader: &[u8],
-    word: &str,
-    suffixed: bool,
-    rest: &[u8],
-) -> Option<(&'static str, String)> {
+fn punctuation(leader: &[u8], word: &str, suffixed: bool, rest: &[u8]) -> Option<(&'static str, String)> {
     if let (Some(b'{'), Some(close)) = (rest.first(), rest.find("}:")) {
-        let modifier = rest[1..close]
-            .to_str()
-            .ok()
-            .filter(|text| text.len() <= MAX_WORD)?;
+        let modifier = rest[1..close].to_str().ok().filter(|text| text.len() <= MAX_WORD)?;
         if osa_distance(&modifier.to_ascii_uppercase(), "LITERAL") <= 2 {
             return Some(("has an unknown modifier", format!("{word}{{LITERAL}}:")));
         }
@@ -162,18 +121,9 @@ fn near_suffix(written: &str) -> Option<String> {
     if bare.is_empty() {
         return Some(String::new());
     }
-    if let Some(count) = bare
-        .strip_prefix("COUNT")
-        .map(|count| count.trim_matches(['-', '_']))
-    {
-        let count = count
-            .bytes()
-            .all(|byte| byte.is_ascii_digit())
-            .then_some(count)?;
-        return Some(format!(
-            "-COUNT-{}",
-            if count.is_empty() { "N" } else { count }
-        ));
+    if let Some(count) = bare.strip_prefix("COUNT").map(|count| count.trim_matches(['-', '_'])) {
+        let count = count.bytes().all(|byte| byte.is_ascii_digit()).then_some(count)?;
+        return Some(format!("-COUNT-{}", if count.is_empty() { "N" } else { count }));
     }
     let names = || SUFFIXES.iter().map(|(name, _)| *name);
     let is_name = |part: &str| names().any(|name| name == part);
@@ -208,9 +158,7 @@ fn near_prefix(written: &str, prefix: &str, suffixed: bool) -> bool {
         // "Check:" and "check:" are prose and labels.
         return suffixed || written.bytes().filter(u8::is_ascii_uppercase).count() > 2;
     }
-    let head = prefix
-        .strip_prefix("CHECK")
-        .and_then(|tail| written.strip_suffix(tail));
+    let head = prefix.strip_prefix("CHECK").and_then(|tail| written.strip_suffix(tail));
     head.is_some_and(|head| {
         let extends = head.strip_prefix("CHECK").or(head.strip_suffix("CHECK"));
         head.bytes().all(|byte| byte.is_ascii_uppercase())

@@ -30,11 +30,7 @@ impl Expression {
                 Step::Divide if stack.last() == Some(&0) => return Err("division by zero".into()),
                 Step::Divide | Step::Apply(_) => {
                     let (right, left) = (pop(&mut stack), pop(&mut stack));
-                    let apply = if let Step::Apply(f) = *step {
-                        f
-                    } else {
-                        i128::checked_div
-                    };
+                    let apply = if let Step::Apply(f) = *step { f } else { i128::checked_div };
                     apply(left, right).ok_or(TOO_LARGE)?
                 }
             };
@@ -65,34 +61,19 @@ pub fn parse_block(source: &[u8], line: Option<usize>, names: &mut Names) -> Res
         None => (None, rest),
     };
 
-    let mut parser = Parser {
-        rest,
-        line,
-        names,
-        steps: Vec::new(),
-        formats: Vec::new(),
-    };
+    let mut parser = Parser { rest, line, names, steps: Vec::new(), formats: Vec::new() };
     let constrained = parser.eat("==");
     skip_blanks(&mut parser.rest);
     if constrained || !parser.rest.is_empty() {
         parser
             .sum(0)
-            .and_then(|()| {
-                parser
-                    .rest
-                    .is_empty()
-                    .then_some(())
-                    .ok_or(parser.expected("`+` or `-`"))
-            })
+            .and_then(|()| parser.rest.is_empty().then_some(()).ok_or(parser.expected("`+` or `-`")))
             .map_err(|why| format!("invalid expression {}: {why}", quoted(rest)))?;
     }
     let Parser { steps, formats, .. } = parser;
     if let (false, Some(&first)) = (explicit, formats.first()) {
         if formats.iter().any(|&other| other != first) {
-            return Err(format!(
-                "the operands of {} differ in format; state one",
-                quoted(rest)
-            ));
+            return Err(format!("the operands of {} differ in format; state one", quoted(rest)));
         }
         format = first;
     }
@@ -108,23 +89,14 @@ pub fn parse_block(source: &[u8], line: Option<usize>, names: &mut Names) -> Res
         }
     });
     let expression = (!steps.is_empty()).then_some(Expression(steps));
-    Ok(Block {
-        format,
-        defines: defines.transpose()?,
-        expression,
-    })
+    Ok(Block { format, defines: defines.transpose()?, expression })
 }
 
 /// Parses `@LINE`, `@LINE+N` or `@LINE-N`, the forms that need no `#`.
 pub fn parse_line_offset(source: &[u8], line: Option<usize>) -> Result<Expression, String> {
     let offset = |rest: &[u8]| {
         let (&sign, digits) = rest.split_first()?;
-        let size: i128 = digits
-            .to_str()
-            .ok()
-            .filter(|d| !d.starts_with('+'))?
-            .parse()
-            .ok()?;
+        let size: i128 = digits.to_str().ok().filter(|d| !d.starts_with('+'))?.parse().ok()?;
         match sign {
             b'+' => Some(size),
             b'-' => size.checked_neg(),
@@ -136,22 +108,13 @@ pub fn parse_line_offset(source: &[u8], line: Option<usize>) -> Result<Expressio
         rest => rest.and_then(offset),
     };
     let offset = offset.ok_or_else(|| {
-        format!(
-            "{} is not `@LINE`, `@LINE+N` or `@LINE-N`; for more, use `[[#`",
-            quoted(source)
-        )
+        format!("{} is not `@LINE`, `@LINE+N` or `@LINE-N`; for more, use `[[#`", quoted(source))
     })?;
-    Ok(Expression(vec![
-        line_step(line)?,
-        Step::Literal(offset),
-        Step::Apply(i128::checked_add),
-    ]))
+    Ok(Expression(vec![line_step(line)?, Step::Literal(offset), Step::Apply(i128::checked_add)]))
 }
 
 fn line_step(line: Option<usize>) -> Result<Step, String> {
-    Ok(Step::Literal(
-        line.ok_or("`@LINE` has no value on the command line")? as i128,
-    ))
+    Ok(Step::Literal(line.ok_or("`@LINE` has no value on the command line")? as i128))
 }
 
 struct Parser<'a> {
@@ -177,11 +140,7 @@ impl Parser<'_> {
     }
 
     fn expect(&mut self, text: &str) -> Result<(), String> {
-        if self.eat(text) {
-            Ok(())
-        } else {
-            Err(self.expected(&format!("`{text}`")))
-        }
+        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
     }
 
     fn sum(&mut self, depth: usize) -> Result<(), String> {

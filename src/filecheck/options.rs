@@ -42,21 +42,14 @@ impl Options {
             } else {
                 continue;
             };
-            return Err(format!(
-                "the prefix {} {problem}",
-                quoted(prefix.as_bytes())
-            ));
+            return Err(format!("the prefix {} {problem}", quoted(prefix.as_bytes())));
         }
         Ok((checks, comments))
     }
 }
 
 pub(super) fn given_or<'a>(given: &'a [String], default: &[&'a str]) -> Vec<&'a str> {
-    if given.is_empty() {
-        default.to_vec()
-    } else {
-        given.iter().map(String::as_str).collect()
-    }
+    if given.is_empty() { default.to_vec() } else { given.iter().map(String::as_str).collect() }
 }
 
 /// A parsed command line. A path of `-` means standard input.
@@ -80,52 +73,22 @@ enum Action {
 }
 
 const ACTIONS: &[(&str, Action)] = &[
-    (
-        "allow-deprecated-dag-overlap",
-        Action::Switch(|o| &mut o.allow_deprecated_dag_overlap),
-    ),
+    ("allow-deprecated-dag-overlap", Action::Switch(|o| &mut o.allow_deprecated_dag_overlap)),
     ("allow-empty", Action::Switch(|o| &mut o.allow_empty)),
-    (
-        "allow-unused-prefixes",
-        Action::Switch(|o| &mut o.allow_unused_prefixes),
-    ),
+    ("allow-unused-prefixes", Action::Switch(|o| &mut o.allow_unused_prefixes)),
     ("check-prefix", Action::Append(|o| &mut o.check_prefixes)),
-    (
-        "check-prefixes",
-        Action::AppendList(|o| &mut o.check_prefixes),
-    ),
+    ("check-prefixes", Action::AppendList(|o| &mut o.check_prefixes)),
     ("color", Action::IgnoredSwitch),
-    (
-        "comment-prefixes",
-        Action::AppendList(|o| &mut o.comment_prefixes),
-    ),
-    (
-        "dump-input",
-        Action::IgnoredChoice(&["always", "fail", "never"]),
-    ),
+    ("comment-prefixes", Action::AppendList(|o| &mut o.comment_prefixes)),
+    ("dump-input", Action::IgnoredChoice(&["always", "fail", "never"])),
     ("dump-input-context", Action::IgnoredNumber),
-    (
-        "dump-input-filter",
-        Action::IgnoredChoice(&["all", "annotation-full", "annotation", "error"]),
-    ),
-    (
-        "enable-var-scope",
-        Action::Switch(|o| &mut o.enable_var_scope),
-    ),
+    ("dump-input-filter", Action::IgnoredChoice(&["all", "annotation-full", "annotation", "error"])),
+    ("enable-var-scope", Action::Switch(|o| &mut o.enable_var_scope)),
     ("ignore-case", Action::Switch(|o| &mut o.ignore_case)),
-    (
-        "implicit-check-not",
-        Action::Append(|o| &mut o.implicit_check_not),
-    ),
+    ("implicit-check-not", Action::Append(|o| &mut o.implicit_check_not)),
     ("input-file", Action::InputFile),
-    (
-        "match-full-lines",
-        Action::Switch(|o| &mut o.match_full_lines),
-    ),
-    (
-        "strict-whitespace",
-        Action::Switch(|o| &mut o.strict_whitespace),
-    ),
+    ("match-full-lines", Action::Switch(|o| &mut o.match_full_lines)),
+    ("strict-whitespace", Action::Switch(|o| &mut o.strict_whitespace)),
     ("v", Action::IgnoredSwitch),
     ("vv", Action::IgnoredSwitch),
 ];
@@ -143,10 +106,7 @@ pub fn parse_args(args: &[OsString]) -> Result<Invocation, String> {
         }
     }
     match files[..] {
-        [file] => Ok(Invocation {
-            check_file: file.into(),
-            ..invocation
-        }),
+        [file] => Ok(Invocation { check_file: file.into(), ..invocation }),
         [] => Err("no check file is given".into()),
         [_, extra, ..] => Err(format!(
             "{} is a second check file; name the input with --input-file",
@@ -169,21 +129,12 @@ fn option<'a>(
         options.defines.push(definition.into());
         return Ok(());
     }
-    let (name, attached) = arg
-        .split_once('=')
-        .map_or((arg, None), |(n, v)| (n, Some(v)));
-    let (_, action) = ACTIONS
-        .iter()
-        .find(|(known, _)| *known == name)
-        .ok_or_else(|| unknown(name))?;
+    let (name, attached) = arg.split_once('=').map_or((arg, None), |(n, v)| (n, Some(v)));
+    let (_, action) = ACTIONS.iter().find(|(known, _)| *known == name).ok_or_else(|| unknown(name))?;
     let mut next = || rest.next().ok_or_else(|| format!("--{name} needs a value"));
     let mut value = || attached.map_or_else(|| utf8(next()?), Ok);
-    let invalid = |value: &str, expected: &str| {
-        format!(
-            "--{name} takes {expected}, not {}",
-            quoted(value.as_bytes())
-        )
-    };
+    let invalid =
+        |value: &str, expected: &str| format!("--{name} takes {expected}, not {}", quoted(value.as_bytes()));
     let switch = || match attached.unwrap_or("") {
         "" | "1" | "true" | "True" | "TRUE" => Ok(true),
         "0" | "false" | "False" | "FALSE" => Ok(false),
@@ -206,23 +157,18 @@ fn option<'a>(
         },
         Action::IgnoredNumber => {
             let number = value()?;
-            number
-                .parse::<u32>()
-                .map_err(|_| invalid(number, "a number"))?;
+            number.parse::<u32>().map_err(|_| invalid(number, "a number"))?;
         }
     }
     Ok(())
 }
 
 fn utf8(arg: &OsString) -> Result<&str, String> {
-    arg.to_str()
-        .ok_or_else(|| format!("{} is not UTF-8", quoted(arg.as_encoded_bytes())))
+    arg.to_str().ok_or_else(|| format!("{} is not UTF-8", quoted(arg.as_encoded_bytes())))
 }
 
 fn unknown(name: &str) -> String {
-    let distances = ACTIONS
-        .iter()
-        .map(|(known, _)| (strsim::osa_distance(name, known), known));
+    let distances = ACTIONS.iter().map(|(known, _)| (strsim::osa_distance(name, known), known));
     let hint = match distances.min() {
         Some((distance, known)) if distance * 3 <= known.len() => format!("; try --{known}"),
         _ => String::new(),

@@ -42,11 +42,7 @@ impl Pattern {
         options: &Options,
         names: &mut Names,
     ) -> Result<Self, String> {
-        let source = if options.keeps_margins() {
-            source
-        } else {
-            trim_end(source)
-        };
+        let source = if options.keeps_margins() { source } else { trim_end(source) };
         let mut builder = Builder {
             sequence: Sequence::new(options.ignore_case),
             substitutions: Vec::new(),
@@ -73,21 +69,12 @@ impl Pattern {
             }
             _ => builder.parts(source)?,
         }
-        let Builder {
-            sequence,
-            substitutions,
-            captures,
-            ..
-        } = builder;
+        let Builder { sequence, substitutions, captures, .. } = builder;
         let captures_text = captures.iter().any(|capture| capture.format.is_none());
         if kind == Kind::Label && (captures_text || !substitutions.is_empty()) {
             return Err("a label cannot define or use a variable".into());
         }
-        Ok(Self {
-            items: sequence.items,
-            substitutions,
-            captures,
-        })
+        Ok(Self { items: sequence.items, substitutions, captures })
     }
 }
 
@@ -135,11 +122,7 @@ impl Builder<'_> {
         }
         if rest.starts_with(b"@") {
             let expression = Some(numeric::parse_line_offset(rest, self.line)?);
-            return self.number(Block {
-                format: Format::default(),
-                defines: None,
-                expression,
-            });
+            return self.number(Block { format: Format::default(), defines: None, expression });
         }
         match (take_name(&mut rest), rest) {
             (Some(name), []) => self.use_text(name),
@@ -149,11 +132,7 @@ impl Builder<'_> {
                     [] => Ok(()),
                     _ => sequence.regex(regex),
                 })?;
-                self.captures.push(Capture {
-                    variable,
-                    items,
-                    format: None,
-                });
+                self.captures.push(Capture { variable, items, format: None });
                 Ok(())
             }
             _ => Err(format!("invalid variable name in {}", quoted(source))),
@@ -162,36 +141,22 @@ impl Builder<'_> {
 
     fn use_text(&mut self, name: &[u8]) -> Result<(), String> {
         let id = self.names.id(name);
-        match self
-            .captures
-            .iter()
-            .rfind(|c| c.variable == id && c.format.is_none())
-        {
+        match self.captures.iter().rfind(|c| c.variable == id && c.format.is_none()) {
             Some(capture) => self.sequence.again(capture.items.clone())?,
             None => {
-                self.sequence
-                    .items
-                    .push(Item::Value(self.substitutions.len()));
+                self.sequence.items.push(Item::Value(self.substitutions.len()));
                 self.substitutions.push(Substitution::Text(id));
             }
         }
         Ok(())
     }
 
-    fn number(
-        &mut self,
-        Block {
-            format,
-            defines,
-            expression,
-        }: Block,
-    ) -> Result<(), String> {
+    fn number(&mut self, Block { format, defines, expression }: Block) -> Result<(), String> {
         let fill = |sequence: &mut Sequence| match expression {
             None => sequence.regex(format.wildcard().as_bytes()),
             Some(expression) => {
                 sequence.items.push(Item::Value(self.substitutions.len()));
-                self.substitutions
-                    .push(Substitution::Number(expression, format));
+                self.substitutions.push(Substitution::Number(expression, format));
                 Ok(())
             }
         };
@@ -199,11 +164,7 @@ impl Builder<'_> {
             return fill(&mut self.sequence);
         };
         let items = self.sequence.group(fill)?;
-        self.captures.push(Capture {
-            variable,
-            items,
-            format: Some(format),
-        });
+        self.captures.push(Capture { variable, items, format: Some(format) });
         Ok(())
     }
 }

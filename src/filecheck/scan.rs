@@ -42,10 +42,8 @@ pub struct Found {
 }
 
 pub fn directives(text: &[u8], checks: &[&str], comments: &[&str]) -> Vec<Found> {
-    let mut prefixes: Vec<_> = (checks.iter().chain(comments))
-        .map(Finder::new)
-        .map(|finder| (finder.find(text), finder))
-        .collect();
+    let mut prefixes: Vec<_> =
+        (checks.iter().chain(comments)).map(Finder::new).map(|finder| (finder.find(text), finder)).collect();
     let mut found = Vec::new();
     let (mut from, mut line, mut counted) = (0, 1, 0);
     loop {
@@ -57,9 +55,7 @@ pub fn directives(text: &[u8], checks: &[&str], comments: &[&str]) -> Vec<Found>
         let candidates = prefixes
             .iter()
             .enumerate()
-            .filter_map(|(index, (next, finder))| {
-                Some(((*next)?, Reverse(finder.needle().len()), index))
-            });
+            .filter_map(|(index, (next, finder))| Some(((*next)?, Reverse(finder.needle().len()), index)));
         let Some((start, Reverse(length), prefix)) = candidates.min() else {
             return found;
         };
@@ -76,11 +72,7 @@ pub fn directives(text: &[u8], checks: &[&str], comments: &[&str]) -> Vec<Found>
             None
         };
         let Some(form) = form else {
-            from = start
-                + text[start..]
-                    .iter()
-                    .take_while(|&&byte| is_word(byte))
-                    .count();
+            from = start + text[start..].iter().take_while(|&&byte| is_word(byte)).count();
             continue;
         };
         let after = text.len() - rest.len();
@@ -89,18 +81,8 @@ pub fn directives(text: &[u8], checks: &[&str], comments: &[&str]) -> Vec<Found>
         from = line_end(text, after);
         let name = start..after - usize::from(text[after - 1] == b':');
         // When the colon is the file's last byte, LLVM takes the suffix itself for the pattern.
-        let after = if rest.is_empty() {
-            start + length
-        } else {
-            after
-        };
-        found.push(Found {
-            prefix,
-            form,
-            line,
-            name,
-            pattern: after..from,
-        });
+        let after = if rest.is_empty() { start + length } else { after };
+        found.push(Found { prefix, form, line, name, pattern: after..from });
     }
 }
 
@@ -121,21 +103,15 @@ pub fn suffix(rest: &mut &[u8]) -> Option<Form> {
 
 fn named_suffix(rest: &mut &[u8]) -> Option<Form> {
     if eat(rest, "COUNT-") {
-        let count = take_while(rest, |byte| byte.is_ascii_digit())
-            .to_str_lossy()
-            .parse::<i32>();
+        let count = take_while(rest, |byte| byte.is_ascii_digit()).to_str_lossy().parse::<i32>();
         return match (count, *rest) {
             (Ok(count @ 1..), [b':' | b'{', ..]) => modifiers(rest, Kind::Count(count as u32)),
-            _ => Some(Err(
-                "a count is a number from 1 to 2147483647, and then a colon",
-            )),
+            _ => Some(Err("a count is a number from 1 to 2147483647, and then a colon")),
         };
     }
     let &(_, kind) = SUFFIXES.iter().find(|(name, _)| eat(rest, name))?;
     let combined = match kind {
-        Kind::Not => ["-DAG:", "-NEXT:", "-SAME:", "-EMPTY:"]
-            .iter()
-            .any(|other| eat(rest, other)),
+        Kind::Not => ["-DAG:", "-NEXT:", "-SAME:", "-EMPTY:"].iter().any(|other| eat(rest, other)),
         Kind::Label => false,
         _ => eat(rest, "-NOT:"),
     };

@@ -19,11 +19,7 @@ fn squeeze_blanks(text: &mut [u8]) -> usize {
     let (mut length, mut after_blank) = (0, false);
     // No branch on the data: blanks are too frequent and irregular to predict.
     for index in 0..text.len() {
-        let byte = if text[index] == b'\t' {
-            b' '
-        } else {
-            text[index]
-        };
+        let byte = if text[index] == b'\t' { b' ' } else { text[index] };
         text[length] = byte;
         length += usize::from(!(after_blank & (byte == b' ')));
         after_blank = byte == b' ';
@@ -45,16 +41,11 @@ pub fn skip_blanks(rest: &mut &[u8]) {
 }
 
 pub fn trim_end(text: &[u8]) -> &[u8] {
-    &text[..text
-        .iter()
-        .rposition(|&byte| !is_blank(byte))
-        .map_or(0, |last| last + 1)]
+    &text[..text.iter().rposition(|&byte| !is_blank(byte)).map_or(0, |last| last + 1)]
 }
 
 pub fn eat(rest: &mut &[u8], text: &str) -> bool {
-    rest.strip_prefix(text.as_bytes())
-        .map(|after| *rest = after)
-        .is_some()
+    rest.strip_prefix(text.as_bytes()).map(|after| *rest = after).is_some()
 }
 
 pub fn take_while<'a>(rest: &mut &'a [u8], test: impl Fn(u8) -> bool) -> &'a [u8] {

@@ -38,10 +38,7 @@ impl Names {
             return id;
         }
         self.ids.insert(name.to_vec(), self.variables.len());
-        self.variables.push(Variable {
-            name: name.to_vec(),
-            ..Variable::default()
-        });
+        self.variables.push(Variable { name: name.to_vec(), ..Variable::default() });
         self.variables.len() - 1
     }
 
@@ -58,12 +55,7 @@ impl Names {
         Ok(id)
     }
 
-    pub fn define_number(
-        &mut self,
-        name: &[u8],
-        format: Format,
-        line: Option<usize>,
-    ) -> Result<Id, String> {
+    pub fn define_number(&mut self, name: &[u8], format: Format, line: Option<usize>) -> Result<Id, String> {
         let id = self.id(name);
         let variable = &mut self.variables[id];
         if variable.defined_as_text {
@@ -81,10 +73,7 @@ impl Names {
         let id = self.id(name);
         let variable = &mut self.variables[id];
         if line.is_some() && variable.numeric_line == line {
-            return Err(format!(
-                "{} is used in the directive that defines it",
-                quoted(name)
-            ));
+            return Err(format!("{} is used in the directive that defines it", quoted(name)));
         }
         Ok((id, *variable.format.get_or_insert_default()))
     }
@@ -110,10 +99,7 @@ impl<'a> Bindings<'a> {
     }
 
     pub fn text(&self, id: Id, names: &Names) -> Result<&'a [u8], String> {
-        self.texts
-            .get(&id)
-            .copied()
-            .ok_or_else(|| undefined(id, names))
+        self.texts.get(&id).copied().ok_or_else(|| undefined(id, names))
     }
 
     pub fn number(&self, id: Id, names: &Names) -> Result<i128, String> {

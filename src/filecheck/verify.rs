@@ -18,18 +18,13 @@ const MAX_VALUES_SHOWN: usize = 8;
 pub fn verify(checks: &Checks, input: Vec<u8>) -> Result<(), Failure> {
     let options = &checks.options;
     if input.is_empty() && !options.allow_empty {
-        return Err(Failure::general(
-            "the input is empty; --allow-empty permits that".into(),
-        ));
+        return Err(Failure::general("the input is empty; --allow-empty permits that".into()));
     }
     let exact = canonical(input, options.strict_whitespace);
     let folded = options.ignore_case.then(|| exact.to_ascii_lowercase());
     let mut matcher = Matcher {
         checks,
-        input: Haystack {
-            folded: folded.as_deref().unwrap_or(&exact),
-            exact: &exact,
-        },
+        input: Haystack { folded: folded.as_deref().unwrap_or(&exact), exact: &exact },
         bindings: checks.initial_bindings(),
         values: Values::default(),
         searcher: Searcher::default(),
@@ -38,9 +33,7 @@ pub fn verify(checks: &Checks, input: Vec<u8>) -> Result<(), Failure> {
     // Labels are found first, and fence in the directives that lead up to them.
     let (mut rest, mut start) = (&checks.directives[..], 0);
     loop {
-        let label = rest
-            .iter()
-            .position(|directive| directive.kind == Kind::Label);
+        let label = rest.iter().position(|directive| directive.kind == Kind::Label);
         let end = match label {
             Some(index) => matcher.require(&rest[index], start..exact.len())?.end,
             None => exact.len(),
@@ -66,12 +59,7 @@ struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    fn block(
-        &mut self,
-        directives: &'a [Directive],
-        span: Span,
-        last: bool,
-    ) -> Result<(), Failure> {
+    fn block(&mut self, directives: &'a [Directive], span: Span, last: bool) -> Result<(), Failure> {
         let mut at = span.start;
         // These wait for the next match, which ends the text that they guard.
         let mut nots: Vec<_> = self.checks.implicit_nots.iter().collect();
@@ -92,11 +80,7 @@ impl<'a> Matcher<'a> {
             }
             at = matched.end;
         }
-        if last {
-            self.forbid(&nots, at..span.end)
-        } else {
-            Ok(())
-        }
+        if last { self.forbid(&nots, at..span.end) } else { Ok(()) }
     }
 
     fn ordered(&mut self, directive: &Directive, span: Span) -> Result<Span, Failure> {
@@ -104,11 +88,9 @@ impl<'a> Matcher<'a> {
         let (wanted, why) = match directive.kind {
             Kind::Count(count) => {
                 for done in 1..count {
-                    let next =
-                        self.require(directive, matched.end..span.end)
-                            .map_err(|failure| {
-                                failure.with_note(format!("it matched {done} of {count} times"))
-                            })?;
+                    let next = self.require(directive, matched.end..span.end).map_err(|failure| {
+                        failure.with_note(format!("it matched {done} of {count} times"))
+                    })?;
                     // An empty match that defines nothing would repeat for ever.
                     if next.end == matched.end && directive.pattern.captures.is_empty() {
                         break;
@@ -131,9 +113,7 @@ impl<'a> Matcher<'a> {
         if first.iter().chain(&second).count() == wanted {
             return Ok(matched);
         }
-        let mut failure = self
-            .failure(directive, why)
-            .with_place(BEGAN, self.point(span.start));
+        let mut failure = self.failure(directive, why).with_place(BEGAN, self.point(span.start));
         if let (Some(offset), Some(_), 1) = (first, second, wanted) {
             failure = failure.with_place("this is the next line", self.point(span.start + offset));
         }
@@ -159,9 +139,7 @@ impl<'a> Matcher<'a> {
                         taken.push(all.start.min(matched.start)..all.end.max(matched.end));
                         break;
                     }
-                    Some(other) if other.start < matched.end => {
-                        (from, index) = (other.end, index + 1)
-                    }
+                    Some(other) if other.start < matched.end => (from, index) = (other.end, index + 1),
                     _ => {
                         taken.insert(index, matched);
                         break;
@@ -188,14 +166,8 @@ impl<'a> Matcher<'a> {
         if let Some(matched) = self.find(directive, span.clone())? {
             return Ok(matched);
         }
-        let mut failure = self
-            .failure(directive, "was not found")
-            .with_place(BEGAN, self.point(span.start));
-        let literals = directive
-            .pattern
-            .items
-            .iter()
-            .filter_map(|item| self.values.literal(item));
+        let mut failure = self.failure(directive, "was not found").with_place(BEGAN, self.point(span.start));
+        let literals = directive.pattern.items.iter().filter_map(|item| self.values.literal(item));
         if let Some(line) = nearest_line(literals, self.input.folded, span.clone()) {
             failure = failure.with_place("the nearest miss", Excerpt::new(self.input.exact, line));
         }
@@ -209,28 +181,19 @@ impl<'a> Matcher<'a> {
     fn find(&mut self, directive: &Directive, span: Span) -> Result<Option<Span>, Failure> {
         let checks = self.checks;
         let failure = |why: String| checks.failure(&directive.origin, &why);
-        self.substitute(&directive.pattern.substitutions)
-            .map_err(failure)?;
+        self.substitute(&directive.pattern.substitutions).map_err(failure)?;
         let (items, text) = (&directive.pattern.items, self.input.slice(span.clone()));
-        let Some(bounds) = self
-            .searcher
-            .find(items, &self.values, text)
-            .map_err(failure)?
-        else {
+        let Some(bounds) = self.searcher.find(items, &self.values, text).map_err(failure)? else {
             return Ok(None);
         };
         for capture in &directive.pattern.captures {
             let text = &text.exact[bounds[capture.items.start]..bounds[capture.items.end]];
             match capture.format {
-                Some(format) => self
-                    .bindings
-                    .set_number(capture.variable, format.read(text)),
+                Some(format) => self.bindings.set_number(capture.variable, format.read(text)),
                 None => self.bindings.set_text(capture.variable, text),
             }
         }
-        Ok(Some(
-            span.start + bounds[0]..span.start + bounds[items.len()],
-        ))
+        Ok(Some(span.start + bounds[0]..span.start + bounds[items.len()]))
     }
 
     fn substitute(&mut self, substitutions: &[Substitution]) -> Result<(), String> {
@@ -263,9 +226,7 @@ impl<'a> Matcher<'a> {
             Kind::Empty => "an empty line".into(),
             _ => quoted(self.checks.source(&directive.origin)),
         };
-        let mut failure = self
-            .checks
-            .failure(&directive.origin, &format!("{subject} {why}"));
+        let mut failure = self.checks.failure(&directive.origin, &format!("{subject} {why}"));
         let substitutions = directive.pattern.substitutions.iter().enumerate();
         for (index, substitution) in substitutions.take(MAX_VALUES_SHOWN) {
             let name = match substitution {
@@ -283,11 +244,7 @@ fn line_breaks(text: &[u8]) -> impl Iterator<Item = usize> {
     let mut at = 0;
     std::iter::from_fn(move || {
         at += memchr2(b'\n', b'\r', &text[at..])?;
-        at += if matches!(text[at..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) {
-            2
-        } else {
-            1
-        };
+        at += if matches!(text[at..], [b'\n', b'\r', ..] | [b'\r', b'\n', ..]) { 2 } else { 1 };
         Some(at)
     })
 }

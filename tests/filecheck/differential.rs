@@ -50,10 +50,7 @@ fn setting(name: &str, default: u64) -> u64 {
 #[test]
 #[ignore = "needs FileCheck-19"]
 fn mutated_files_get_the_same_status() {
-    let (first, trials) = (
-        setting("FILECHECK_SEED", 0),
-        setting("FILECHECK_TRIALS", 1000),
-    );
+    let (first, trials) = (setting("FILECHECK_SEED", 0), setting("FILECHECK_TRIALS", 1000));
     let dir = tempfile::tempdir().unwrap();
     let (mut statuses, mut differences) = ([0; 3], Vec::new());
     for seed in first..first + trials {
@@ -67,28 +64,15 @@ fn mutated_files_get_the_same_status() {
         if ours.status != theirs {
             let (status, stderr) = (ours.status, ours.stderr.as_bstr());
             let trial = describe(&trial);
-            differences.push(format!(
-                "seed {seed}: {status}, LLVM {theirs}: {trial}\n{stderr}"
-            ));
+            differences.push(format!("seed {seed}: {status}, LLVM {theirs}: {trial}\n{stderr}"));
         }
     }
     let [passed, failed, invalid] = statuses;
     println!("{trials} trials: {passed} pass, {failed} mismatch, {invalid} invalid");
-    assert!(
-        differences.is_empty(),
-        "{} differ:\n{}",
-        differences.len(),
-        differences.join("\n")
-    );
-    assert!(
-        (passed + failed + invalid) * 100 >= trials * 99,
-        "LLVM gave too few verdicts"
-    );
+    assert!(differences.is_empty(), "{} differ:\n{}", differences.len(), differences.join("\n"));
+    assert!((passed + failed + invalid) * 100 >= trials * 99, "LLVM gave too few verdicts");
     if trials >= 500 {
-        assert!(
-            passed * 10 >= trials * 3 && failed * 10 >= trials * 3,
-            "the trials are lopsided"
-        );
+        assert!(passed * 10 >= trials * 3 && failed * 10 >= trials * 3, "the trials are lopsided");
     }
 }
 
@@ -96,11 +80,7 @@ fn mutated_files_get_the_same_status() {
 #[ignore = "needs FileCheck-19"]
 fn the_tables_state_what_llvm_does() {
     let dir = tempfile::tempdir().unwrap();
-    let rows = directives::TABLES
-        .iter()
-        .chain(patterns::TABLES)
-        .copied()
-        .flatten();
+    let rows = directives::TABLES.iter().chain(patterns::TABLES).copied().flatten();
     let wrong = rows.filter(|row| llvm_status(&crate::trial(row), dir.path()) != Some(row.0));
     assert_eq!(wrong.collect::<Vec<_>>(), [] as [&crate::Row; 0]);
 }

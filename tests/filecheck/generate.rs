@@ -46,17 +46,8 @@ const OPTIONS: &[&str] = &[
 
 pub fn trial(seed: u64) -> Trial {
     let rng = Rng::with_seed(seed);
-    let mut maker = Maker {
-        rng,
-        texts: Vec::new(),
-        numbers: Vec::new(),
-        fresh: 0,
-    };
-    let mut trial = if maker.chance(30) {
-        maker.regex_trial()
-    } else {
-        maker.listing_trial()
-    };
+    let mut maker = Maker { rng, texts: Vec::new(), numbers: Vec::new(), fresh: 0 };
+    let mut trial = if maker.chance(30) { maker.regex_trial() } else { maker.listing_trial() };
     for option in OPTIONS {
         if maker.chance(5) {
             trial.args.push(option.to_string());
@@ -103,21 +94,10 @@ impl Maker {
                 self.pick(&["", " ", "{{.*}}"])
             ),
         };
-        checks += self.pick(&[
-            "\n",
-            "\n",
-            "\nCHECK-SAME: {{[ab]|$}}\n",
-            "\nCHECK-NOT: ba\n",
-        ]);
-        checks += self.pick(&[
-            "CHECK: <[[X]]>\n",
-            "CHECK: <[[X]]>\n",
-            "CHECK-NOT: <[[X]]>\n",
-        ]);
+        checks += self.pick(&["\n", "\n", "\nCHECK-SAME: {{[ab]|$}}\n", "\nCHECK-NOT: ba\n"]);
+        checks += self.pick(&["CHECK: <[[X]]>\n", "CHECK: <[[X]]>\n", "CHECK-NOT: <[[X]]>\n"]);
         let length = self.rng.usize(1..10);
-        let text: String = (0..length)
-            .map(|_| self.pick(b"aaaabbbA \n") as char)
-            .collect();
+        let text: String = (0..length).map(|_| self.pick(b"aaaabbbA \n") as char).collect();
         let mut input = format!("{text}\n");
         for start in 0..length {
             for end in start..=length {
@@ -126,11 +106,7 @@ impl Maker {
                 }
             }
         }
-        Trial {
-            args: Vec::new(),
-            checks: checks.into(),
-            input: input.into(),
-        }
+        Trial { args: Vec::new(), checks: checks.into(), input: input.into() }
     }
 
     fn regex(&mut self, depth: u8) -> String {
@@ -143,31 +119,19 @@ impl Maker {
             }
             regex += self.pick(&["", "", "", "*", "+", "?", "{1,2}a?", "{0,2}b*"]);
         }
-        if self.chance(25) {
-            format!("{regex}|{}", self.regex(depth))
-        } else {
-            regex
-        }
+        if self.chance(25) { format!("{regex}|{}", self.regex(depth)) } else { regex }
     }
 
     fn listing_trial(&mut self) -> Trial {
         let two = self.chance(15);
-        let prefixes: &[&str] = if two {
-            &["CHECK", "CHECK-B"]
-        } else {
-            &["CHECK"]
-        };
+        let prefixes: &[&str] = if two { &["CHECK", "CHECK-B"] } else { &["CHECK"] };
         let (mut checks, mut input) = (Vec::<String>::new(), String::new());
         let mut adjacent = false;
         for _ in 0..self.rng.u8(1..9) {
             let words: Vec<_> = (0..self.rng.u8(1..5)).map(|_| self.pick(WORDS)).collect();
             let line = self.pick(&["", "", "  ", "\t"]).to_string() + &words.join(" ") + "\n";
             input += &line;
-            let head = format!(
-                "{}{}",
-                self.pick(&["; ", "// ", "#", ""]),
-                self.pick(prefixes)
-            );
+            let head = format!("{}{}", self.pick(&["; ", "// ", "#", ""]), self.pick(prefixes));
             let number = checks.len() + 1;
             match self.rng.u8(..14) {
                 0 => {
@@ -179,10 +143,7 @@ impl Maker {
                 3 => {
                     input += &line.repeat(2);
                     let count = self.rng.u8(2..5);
-                    checks.push(format!(
-                        "{head}-COUNT-{count}: {}",
-                        self.pattern(&words, number)
-                    ));
+                    checks.push(format!("{head}-COUNT-{count}: {}", self.pattern(&words, number)));
                 }
                 4..=6 => {
                     let directive = format!("{head}-DAG: {}", self.pattern(&words, number));
@@ -191,10 +152,7 @@ impl Maker {
                 }
                 7 if words.len() > 1 => {
                     checks.push(format!("{head}: {}", self.pattern(&words[..1], number)));
-                    checks.push(format!(
-                        "{head}-SAME: {}",
-                        self.pattern(&words[1..], number + 1)
-                    ));
+                    checks.push(format!("{head}-SAME: {}", self.pattern(&words[1..], number + 1)));
                 }
                 8..=11 if adjacent => {
                     checks.push(format!("{head}-NEXT: {}", self.pattern(&words, number)));
@@ -212,15 +170,8 @@ impl Maker {
                 _ => {}
             }
         }
-        let args = two
-            .then(|| "--check-prefixes=CHECK,CHECK-B".into())
-            .into_iter()
-            .collect();
-        Trial {
-            args,
-            checks: (checks.join("\n") + "\n").into(),
-            input: input.into(),
-        }
+        let args = two.then(|| "--check-prefixes=CHECK,CHECK-B".into()).into_iter().collect();
+        Trial { args, checks: (checks.join("\n") + "\n").into(), input: input.into() }
     }
 
     fn pattern(&mut self, words: &[&'static str], line: usize) -> String {
@@ -282,10 +233,7 @@ impl Maker {
 
     fn damage(&mut self, text: &mut Vec<u8>) {
         let at = self.rng.usize(..=text.len());
-        let mut lines: Vec<_> = text
-            .split(|&byte| byte == b'\n')
-            .map(<[u8]>::to_vec)
-            .collect();
+        let mut lines: Vec<_> = text.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect();
         let (one, other) = (self.rng.usize(..lines.len()), self.rng.usize(..lines.len()));
         match self.rng.u8(..10) {
             0..=3 => return drop(text.splice(at..at, self.pick(SPLINTERS).bytes())),

@@ -13,29 +13,14 @@ fn expect(status: i32, checks: &str, input: &str, message: &str) {
 #[test]
 fn deep_nesting_is_refused() {
     let deep = "(".repeat(100_000);
-    expect(
-        2,
-        &format!("CHECK: {{{{{deep}}}}}"),
-        "a",
-        "more than 64 deep",
-    );
+    expect(2, &format!("CHECK: {{{{{deep}}}}}"), "a", "more than 64 deep");
     expect(2, &format!("CHECK: [[#{deep}]]"), "a", "more than 64 deep");
 }
 
 #[test]
 fn long_flat_patterns_need_no_stack() {
-    expect(
-        0,
-        &format!("CHECK: [[#0{}]]", "+1".repeat(50_000)),
-        "50000",
-        "",
-    );
-    expect(
-        0,
-        &format!("CHECK: {}", "{{a+}}b".repeat(20_000)),
-        &"ab".repeat(20_000),
-        "",
-    );
+    expect(0, &format!("CHECK: [[#0{}]]", "+1".repeat(50_000)), "50000", "");
+    expect(0, &format!("CHECK: {}", "{{a+}}b".repeat(20_000)), &"ab".repeat(20_000), "");
 }
 
 #[test]
@@ -51,12 +36,7 @@ fn numbers_past_the_limit_fail_only_where_they_are_used() {
 fn ambiguous_patterns_stay_linear_on_a_long_line() {
     let line = "a".repeat(200_000);
     expect(1, "CHECK: {{.*}}a{{.*}}a{{.*}}b", &line, "was not found");
-    expect(
-        1,
-        "CHECK: {{.*}}{{(a|aa)*}}{{[bc]}}",
-        &line,
-        "was not found",
-    );
+    expect(1, "CHECK: {{.*}}{{(a|aa)*}}{{[bc]}}", &line, "was not found");
     expect(0, "CHECK: {{.*}}a{{.*}}a{{.*}}b", &(line + "b"), "");
 }
 
@@ -64,24 +44,14 @@ fn ambiguous_patterns_stay_linear_on_a_long_line() {
 fn a_search_that_moves_to_the_automaton_keeps_its_rules() {
     let input = "x=y;\n".repeat(20_000) + "ab=ab;\n<ab>";
     expect(0, "CHECK: [[X:a|ab]]{{b?}}\nCHECK: <[[X]]>", &input, "");
-    expect(
-        0,
-        "CHECK: {{^}}[[X:[a-z]+]]=[[X]];\nCHECK-NEXT: <[[X]]>",
-        &input,
-        "",
-    );
+    expect(0, "CHECK: {{^}}[[X:[a-z]+]]=[[X]];\nCHECK-NEXT: <[[X]]>", &input, "");
     expect(0, "CHECK-NOT: {{^b|a$|[[:<:]]b}}", &input, "");
 }
 
 #[test]
 fn an_empty_match_satisfies_any_count() {
     expect(0, "CHECK-COUNT-2147483647: {{b*}}", "a", "");
-    expect(
-        0,
-        "CHECK: a[[X:b*]]\nCHECK-COUNT-2147483647: [[X]]",
-        "a",
-        "",
-    );
+    expect(0, "CHECK: a[[X:b*]]\nCHECK-COUNT-2147483647: [[X]]", "a", "");
 }
 
 #[test]
@@ -99,10 +69,6 @@ fn nested_back_references_are_refused() {
 fn damaged_files_never_panic() {
     for seed in 0..3000 {
         let outcome = outcome(&generate::trial(seed));
-        assert_eq!(
-            outcome.stderr.is_empty(),
-            outcome.status == 0,
-            "seed {seed}"
-        );
+        assert_eq!(outcome.stderr.is_empty(), outcome.status == 0, "seed {seed}");
     }
 }

@@ -4,10 +4,7 @@ use crosscheck::filecheck::suspicious;
 
 fn suggestions(line: &str) -> Vec<String> {
     let prefixes = ["CHECK", "AVX1", "CHECK-NEST"].map(String::from);
-    suspicious(line.as_bytes(), &prefixes)
-        .into_iter()
-        .map(|f| f.suggestion)
-        .collect()
+    suspicious(line.as_bytes(), &prefixes).into_iter().map(|f| f.suggestion).collect()
 }
 
 #[test]
@@ -66,9 +63,6 @@ fn ordinary_lines_are_not() {
 fn a_finding_has_its_line_and_the_default_prefix_is_check() {
     let findings = suspicious(b"; CHECK: a\r\n; CHECK-NXT: b\r\n", &[]);
     let message = "`CHECK-NXT` has no suffix that FileCheck knows, so this line checks nothing";
-    let findings: Vec<_> = findings
-        .iter()
-        .map(|f| (f.line, f.message.as_str()))
-        .collect();
+    let findings: Vec<_> = findings.iter().map(|f| (f.line, f.message.as_str())).collect();
     assert_eq!(findings, [(2, message)]);
 }

@@ -11,10 +11,7 @@ use regex_syntax::hir::{self, Class, ClassBytes, ClassBytesRange, Hir, Repetitio
 /// `None` if the pattern is too large to compile.
 pub fn compile(items: &[Item], values: &Values) -> Option<Regex> {
     let hir = Hir::concat(items.iter().map(|it| item(it, items, values)).collect());
-    Regex::builder()
-        .configure(Regex::config().utf8_empty(false))
-        .build_from_hir(&hir)
-        .ok()
+    Regex::builder().configure(Regex::config().utf8_empty(false)).build_from_hir(&hir).ok()
 }
 
 fn item(it: &Item, items: &[Item], values: &Values) -> Hir {
@@ -50,10 +47,7 @@ fn node(tree: &Node) -> Hir {
             Look::WordEnd => hir::Look::WordEndAscii,
         }),
         Node::Group(_, branches) => Hir::alternation(
-            branches
-                .iter()
-                .map(|nodes| Hir::concat(nodes.iter().map(node).collect()))
-                .collect(),
+            branches.iter().map(|nodes| Hir::concat(nodes.iter().map(node).collect())).collect(),
         ),
         Node::Repeat(inner, min, max) => repeat(node(inner), *min, *max),
         Node::Backref(_) => anything(),
@@ -66,9 +60,7 @@ fn anything() -> Hir {
 
 fn class(set: &ByteSet) -> Hir {
     let bytes = (0..=u8::MAX).filter(|&byte| set.contains(byte));
-    Hir::class(Class::Bytes(ClassBytes::new(
-        bytes.map(|byte| ClassBytesRange::new(byte, byte)),
-    )))
+    Hir::class(Class::Bytes(ClassBytes::new(bytes.map(|byte| ClassBytesRange::new(byte, byte)))))
 }
 
 fn repeat(sub: Hir, min: usize, max: usize) -> Hir {

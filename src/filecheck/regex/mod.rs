@@ -103,12 +103,10 @@ impl Node {
             Self::Byte(byte) => Some(ByteSet::of([*byte])),
             Self::Set(set) => Some(*set),
             Self::Group(_, branches) => {
-                branches
-                    .iter()
-                    .try_fold(ByteSet::default(), |all, branch| match &branch[..] {
-                        [only] => Some(all.union(only.as_set()?)),
-                        _ => None,
-                    })
+                branches.iter().try_fold(ByteSet::default(), |all, branch| match &branch[..] {
+                    [only] => Some(all.union(only.as_set()?)),
+                    _ => None,
+                })
             }
             _ => None,
         }
@@ -141,10 +139,7 @@ pub struct Sequence {
 
 impl Sequence {
     pub fn new(ignore_case: bool) -> Self {
-        Self {
-            ignore_case,
-            ..Self::default()
-        }
+        Self { ignore_case, ..Self::default() }
     }
 
     pub fn text(&mut self, text: &[u8]) {
@@ -174,18 +169,10 @@ impl Sequence {
 
     /// Adds a reference to the items that `group` returned.
     pub fn again(&mut self, group: Range<usize>) -> Result<(), String> {
-        if !self
-            .groups
-            .iter()
-            .take(9)
-            .flatten()
-            .any(|items| *items == group)
-        {
-            return Err(
-                "a variable that is reused in its own directive must be among \
+        if !self.groups.iter().take(9).flatten().any(|items| *items == group) {
+            return Err("a variable that is reused in its own directive must be among \
                         the first 9 groups there"
-                    .into(),
-            );
+                .into());
         }
         self.items.push(Item::Again(group));
         Ok(())

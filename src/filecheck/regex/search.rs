@@ -25,10 +25,7 @@ pub struct Haystack<'a> {
 
 impl Haystack<'_> {
     pub fn slice(self, range: Range<usize>) -> Self {
-        Self {
-            folded: &self.folded[range.clone()],
-            exact: &self.exact[range],
-        }
+        Self { folded: &self.folded[range.clone()], exact: &self.exact[range] }
     }
 }
 
@@ -41,9 +38,7 @@ pub struct Values {
 
 impl Values {
     pub fn get(&self, index: usize) -> &[u8] {
-        let start = index
-            .checked_sub(1)
-            .map_or(0, |previous| self.ends[previous]);
+        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
         &self.bytes[start..self.ends[index]]
     }
 
@@ -116,16 +111,10 @@ impl Searcher {
         values: &Values,
         text: Haystack,
     ) -> Result<Option<&[usize]>, String> {
-        let query = Query {
-            items,
-            values,
-            text,
-            path_dependent: path_dependent(items),
-        };
+        let query = Query { items, values, text, path_dependent: path_dependent(items) };
         let text = text.folded;
-        let fuel = (items.len() * FUEL_PER_ITEM_AND_BYTE)
-            .saturating_mul(text.len())
-            .saturating_add(BASE_FUEL);
+        let fuel =
+            (items.len() * FUEL_PER_ITEM_AND_BYTE).saturating_mul(text.len()).saturating_add(BASE_FUEL);
         self.fuel = fuel;
         self.visited.reset(items.len(), 0);
         self.path.resize(items.len() + 1, 0);
@@ -201,10 +190,7 @@ impl Searcher {
 
     /// Matches items from `first` until one fails or offers a choice, which goes on the stack.
     fn follow(&mut self, query: &Query, first: usize, mut at: usize) {
-        let Haystack {
-            folded: text,
-            exact,
-        } = query.text;
+        let Haystack { folded: text, exact } = query.text;
         for (index, item) in query.items.iter().enumerate().skip(first) {
             self.burn(1);
             self.path[index] = at;
@@ -224,9 +210,7 @@ impl Searcher {
                 Item::Tree(node) => return self.tree(query, index, at, node),
             };
             // Most tries fail on the first byte, which needs no call to `memcmp`.
-            if wanted
-                .first()
-                .is_some_and(|byte| text.get(at) != Some(byte))
+            if wanted.first().is_some_and(|byte| text.get(at) != Some(byte))
                 || !text[at..].starts_with(wanted)
             {
                 return;
@@ -249,10 +233,7 @@ impl Searcher {
     ) {
         let text = query.text.folded;
         let shortest = at + min;
-        if !text
-            .get(at..shortest)
-            .is_some_and(|bytes| bytes.iter().all(|&byte| accepts(byte)))
-        {
+        if !text.get(at..shortest).is_some_and(|bytes| bytes.iter().all(|&byte| accepts(byte))) {
             return;
         }
         let remember = !query.path_dependent.contains(&index);
@@ -279,10 +260,7 @@ impl Searcher {
 
     fn tree(&mut self, query: &Query, index: usize, at: usize, node: &Node) {
         let remember = !query.path_dependent.contains(&index);
-        let mut walk = Walk {
-            text: query.text.folded,
-            fuel: &mut self.fuel,
-        };
+        let mut walk = Walk { text: query.text.folded, fuel: &mut self.fuel };
         let mut is_new = |end| !remember || self.visited.insert(index, end);
         let ends = match node {
             Node::Repeat(inner, min, UNBOUNDED) if remember => {
@@ -294,22 +272,16 @@ impl Searcher {
                 ends
             }
         };
-        self.stack
-            .extend(ends.into_iter().map(|end| (index + 1, end..end + 1)));
+        self.stack.extend(ends.into_iter().map(|end| (index + 1, end..end + 1)));
     }
 }
 
 fn path_dependent(items: &[Item]) -> Range<usize> {
-    let references = items
-        .iter()
-        .enumerate()
-        .filter_map(|(index, item)| match item {
-            Item::Again(group) => Some(group.start..index),
-            _ => None,
-        });
-    references
-        .reduce(|all, next| all.start.min(next.start)..next.end)
-        .unwrap_or(0..0)
+    let references = items.iter().enumerate().filter_map(|(index, item)| match item {
+        Item::Again(group) => Some(group.start..index),
+        _ => None,
+    });
+    references.reduce(|all, next| all.start.min(next.start)..next.end).unwrap_or(0..0)
 }
 
 /// The longest literal that has to start on a match's first line, and its index.

@@ -9,12 +9,7 @@ const MAX_REPEAT: usize = 255;
 
 /// Returns the alternatives of a regex and the number of groups in it.
 pub fn parse(source: &[u8], ignore_case: bool) -> Result<(Vec<Vec<Node>>, usize), String> {
-    let mut parser = Parser {
-        rest: source,
-        ignore_case,
-        groups: 0,
-        open: Vec::new(),
-    };
+    let mut parser = Parser { rest: source, ignore_case, groups: 0, open: Vec::new() };
     match parser.alternatives() {
         Ok(branches) => Ok((branches, parser.groups)),
         Err(why) => Err(format!("invalid regex {}: {why}", quoted(source))),
@@ -61,10 +56,7 @@ impl Parser<'_> {
     }
 
     fn at_repetition(&self) -> bool {
-        matches!(
-            self.rest,
-            [b'*' | b'+' | b'?', ..] | [b'{', b'0'..=b'9', ..]
-        )
+        matches!(self.rest, [b'*' | b'+' | b'?', ..] | [b'{', b'0'..=b'9', ..])
     }
 
     fn piece(&mut self) -> Parsed<Node> {
@@ -107,9 +99,7 @@ impl Parser<'_> {
     fn count(&mut self) -> Parsed<usize> {
         let digits = take_while(&mut self.rest, |b| b.is_ascii_digit());
         let count = digits.to_str_lossy().parse().ok();
-        count
-            .filter(|&n| n <= MAX_REPEAT)
-            .ok_or("a repetition count is over 255")
+        count.filter(|&n| n <= MAX_REPEAT).ok_or("a repetition count is over 255")
     }
 
     fn atom(&mut self) -> Parsed<Node> {
@@ -132,11 +122,7 @@ impl Parser<'_> {
             },
             byte => byte,
         };
-        Ok(Node::Byte(if self.ignore_case {
-            byte.to_ascii_lowercase()
-        } else {
-            byte
-        }))
+        Ok(Node::Byte(if self.ignore_case { byte.to_ascii_lowercase() } else { byte }))
     }
 
     fn group(&mut self) -> Parsed<Node> {
@@ -186,19 +172,13 @@ impl Parser<'_> {
         }
         if self.eat("[:") {
             let name = take_while(&mut self.rest, |b| b.is_ascii_alphabetic());
-            return class(name)
-                .filter(|_| self.eat(":]"))
-                .ok_or("unknown character class");
+            return class(name).filter(|_| self.eat(":]")).ok_or("unknown character class");
         }
         if self.eat("[=") {
             return Ok(ByteSet::of([self.element("=]")?]));
         }
         let first = self.symbol()?;
-        let last = if !self.rest.starts_with(b"-]") && self.eat("-") {
-            self.symbol()?
-        } else {
-            first
-        };
+        let last = if !self.rest.starts_with(b"-]") && self.eat("-") { self.symbol()? } else { first };
         if first > last {
             return Err("a range runs backwards");
         }

@@ -1,0 +1,115 @@
+//! `run`, and the commands that only look: `list`, `lint` and `why`.
+
+use std::io::{BufWriter, Write};
+
+use super::args::{RunArgs, SelectArgs, WhyArgs};
+use super::{Outcome, Problems, Session};
+use crate::diagnostic::Diagnostic;
+use crate::exec::{Executor, Local, Mode};
+use crate::plan::{Prepared, World};
+use crate::report::{self, Conclusion, Console, Destination, Report};
+use crate::schedule::{self, Preflight};
+use crate::text;
+
+pub fn run(session: &Session, args: &RunArgs) -> Outcome {
+    if args.list {
+        return list(session, &args.select, false);
+    }
+    Ok(run_in(session, &session.world(Some(&args.exec))?, args)?.conclusion())
+}
+
+pub fn run_in(session: &Session, world: &World, args: &RunArgs) -> Result<Report, Problems> {
+    args.report.iter().try_for_each(Destination::prepare)?;
+    let plan = session.plan(world, &args.select)?;
+    let pool = session.pool(&args.exec);
+    let console = Console { on_stderr: args.report.iter().any(Destination::is_stdout) };
+    let mut terminal = session.terminal(console, &args.exec);
+    let options = schedule::Options { fail_fast: args.fail_fast, ..session.options(&args.exec, &pool) };
+    let report = schedule::run(&plan, options, &mut terminal)?;
+    report::write_collected(&session.project, &report);
+    let unwritten: Problems =
+        args.report.iter().filter_map(|destination| destination.write(&report).err()).collect();
+    terminal.finish(&report);
+    if unwritten.is_empty() { Ok(report) } else { Err(unwritten) }
+}
+
+pub fn list(session: &Session, args: &SelectArgs, as_json: bool) -> Outcome {
+    let world = session.world(None)?;
+    let plan = session.plan(&world, args)?;
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    let written = plan.jobs.iter().try_for_each(|id| {
+        let [suite, case, engine] = schedule::names(&plan, *id);
+        match as_json {
+            true => {
+                writeln!(out, "{}", serde_json::json!({ "suite": suite, "case": case, "engine": engine }))
+            }
+            false => writeln!(out, "{}", text::visible(format!("{case} [{engine}]").as_bytes())),
+        }
+    });
+    match written.and_then(|()| out.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Diagnostic::io("write", "the list", &error).into())
+        }
+        _ => Ok(Conclusion::Green),
+    }
+}
+
+pub fn lint(session: &Session, args: &SelectArgs) -> Outcome {
+    let world = session.world(None)?;
+    let plan = session.plan(&world, args)?;
+    let mut problems = Preflight::check(&plan, false).err().unwrap_or_default();
+    problems.extend(schedule::require_ratchets(&plan).err());
+    let mut seen = foldhash::HashSet::default();
+    for id in plan.jobs.iter().take_while(|_| !session.cancel.is_raised()) {
+        problems.extend(plan.scope(*id).prepare().err().filter(|problem| seen.insert(problem.clone())));
+    }
+    if !problems.is_empty() {
+        return Err(problems);
+    }
+    let cases = plan.jobs.chunk_by(|a, b| a.same_case(b)).count();
+    world
+        .machine()
+        .take_notices()
+        .iter()
+        .for_each(|notice| Console::default().print(format!("note: {notice}")));
+    Console::default().print(format!(
+        "no problems in {} of {}",
+        text::count(plan.jobs.len(), "job"),
+        text::count(cases, "case")
+    ));
+    Ok(Conclusion::Green)
+}
+
+pub fn why(session: &Session, args: &WhyArgs) -> Outcome {
+    let world = session.world(Some(&args.exec))?;
+    let plan = session.plan(&world, &args.select)?;
+    let mut local =
+        Local::new(world.machine().clone()).map_err(|error| Diagnostic::io("start", "a worker", &error))?;
+    for id in plan.jobs.iter().take_while(|_| !session.cancel.is_raised()) {
+        let scope = plan.scope(*id);
+        let label = scope.label();
+        let last = world.machine().cache.as_ref().and_then(|cache| cache.last_cause(&label));
+        let answer = match scope.prepare()? {
+            Prepared::Skip(reason) => format!("is skipped: {reason}"),
+            Prepared::Run(job) if job.task.reuse.is_none() => {
+                "always runs: the cache is off for it".to_owned()
+            }
+            Prepared::Run(job) if job.task.batch.is_some() => {
+                "runs whenever anything in its batch has changed or was not green".to_owned()
+            }
+            Prepared::Run(job) => {
+                match local.run(&[&job.task], Mode::Explain).pop().and_then(|seen| seen.receipt?.into_cause())
+                {
+                    Some(cause) => format!("will run: {cause}"),
+                    None => format!(
+                        "is cached{}",
+                        last.map_or_else(String::new, |cause| format!("; it last ran because {cause}"))
+                    ),
+                }
+            }
+        };
+        Console::default()
+            .print(text::visible(format!("{} [{}] {answer}", label.case, label.engine).as_bytes()));
+    }
+    Ok(Conclusion::Green)
+}

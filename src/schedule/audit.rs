@@ -1,0 +1,89 @@
+//! Checks over a whole run's records.
+
+use std::path::PathBuf;
+
+use super::preflight::Preflight;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::judge::Verdict;
+use crate::plan::Plan;
+use crate::report::{Record, Report};
+use crate::{sys, text};
+
+/// A ratchet that lists nothing would excuse everything.
+pub fn require_ratchets(plan: &Plan) -> Result<()> {
+    for suite in plan.jobs.chunk_by(|a, b| a.suite == b.suite).map(|jobs| plan.suite(jobs[0])) {
+        let Some(file) = &suite.ratchet else { continue };
+        let list = plan.world.list(file)?;
+        if list.is_empty() {
+            let state =
+                if list.content.is_some() { "is empty, so no job would count" } else { "does not exist" };
+            let problem = Diagnostic::new(format!("the ratchet `{file}` {state}")).at(&suite.place);
+            return Err(problem.help("`crosscheck ratchet` fills it with the jobs that pass"));
+        }
+    }
+    Ok(())
+}
+
+pub fn conclude(plan: &Plan, preflight: &Preflight, changed_tools: Vec<PathBuf>, report: &mut Report) {
+    let mut changed: Vec<PathBuf> =
+        preflight.changed_tools().chain(changed_tools).map(|p| p.canonicalize().unwrap_or(p)).collect();
+    changed.sort();
+    changed.dedup();
+    report.errors.extend(
+        changed
+            .iter()
+            .map(|path| format!("`{}` changed during the run, so the run proves nothing", path.display())),
+    );
+    let records = || plan.jobs.iter().zip(&report.jobs);
+    let mut notices = Vec::new();
+    let gains = records().filter(|(_, record)| !record.counts && record.verdict == Verdict::Pass).count();
+    notices.extend((gains > 0).then(|| {
+        format!("{} outside the ratchet now pass; `crosscheck ratchet` adds them", text::count(gains, "job"))
+    }));
+    for (index, suite) in (0..).zip(&plan.world.project.suites) {
+        for (detector, list) in
+            suite.detectors.iter().filter_map(|d| Some((d, plan.world.list(d.baseline.as_ref()?).ok()?)))
+        {
+            let own: Vec<&Record> =
+                records().filter(|(id, _)| id.suite == index).map(|(_, record)| record).collect();
+            let is_stale = |case: &&[&Record]| {
+                let listed = || case.iter().filter(|job| list.contains(&job.suite, &job.case, &job.engine));
+                listed().any(|job| job.verdict == Verdict::Pass)
+                    && listed().all(|job| !job.has_mark(&detector.name))
+            };
+            let stale = own.chunk_by(|a, b| a.case == b.case).filter(|case| plan.is_whole && is_stale(case));
+            notices.extend(stale.map(|case| {
+                format!(
+                    "{}: `{}` no longer trips `{}`; `crosscheck ratchet` drops it",
+                    list.file, case[0].case, detector.name
+                )
+            }));
+        }
+    }
+    for (engine, program) in &preflight.programs {
+        let config = &plan.world.project.engines[*engine as usize];
+        let ran = records()
+            .filter(|(id, record)| id.engine == *engine && !record.cached && record.verdict == Verdict::Pass);
+        let times: Vec<f32> = ran.map(|(_, record)| record.seconds).collect();
+        if !config.prefork
+            && config.batch.is_none()
+            && start_dominates(times)
+            && sys::prefork::obstacle(program).is_none()
+        {
+            notices
+                .push(format!("start-up may be most of the time of {}; try `prefork = true`", config.name));
+        }
+    }
+    notices.dedup();
+    report.notices.append(&mut notices);
+}
+
+/// Many short jobs, of which even the quickest take about as long as the average.
+fn start_dominates(mut times: Vec<f32>) -> bool {
+    times.sort_by(f32::total_cmp);
+    let (total, count) = (times.iter().sum::<f32>(), times.len());
+    count >= 100
+        && total >= 1.0
+        && total / (count as f32) < 0.05
+        && times[count / 10] * count as f32 >= total / 2.0
+}

@@ -1,0 +1,146 @@
+//! Before any job: are the engines' programs there? After the last: are they still the same?
+
+use std::path::PathBuf;
+
+use bstr::{BString, ByteSlice};
+use foldhash::HashSet;
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::exec::{PRIVATE, environment};
+use crate::plan::{Job, Plan, Prepared};
+use crate::sys::{self, files::Stamp};
+use crate::text;
+
+/// An engine that skips this many jobs in a row is left to fail in its first real one.
+const MOST_TRIED: usize = 200;
+
+#[derive(Default)]
+pub struct Preflight {
+    /// Optional engines that are not installed, with the reason.
+    pub absent: Vec<(u32, String)>,
+    pub tools: Vec<(PathBuf, Option<Stamp>)>,
+    /// Engines of one step whose program could be a fork server.
+    pub programs: Vec<(u32, PathBuf)>,
+}
+
+fn stamp(path: &std::path::Path) -> Option<Stamp> {
+    std::fs::metadata(path).ok().as_ref().map(Stamp::of)
+}
+
+pub fn is_ci() -> bool {
+    std::env::var_os("CI")
+        .is_some_and(|value| !value.is_empty() && text::truth(sys::bytes(&value)) != Some(false))
+}
+
+impl Preflight {
+    pub fn check(plan: &Plan, warm_up: bool) -> Result<Self, Vec<Diagnostic>> {
+        let (mut preflight, mut problems) = (Self::default(), Vec::new());
+        let pairs: HashSet<(u32, u32)> = plan.jobs.iter().map(|id| (id.engine, id.suite)).collect();
+        let mut pairs: Vec<_> = pairs.into_iter().collect();
+        pairs.sort_unstable();
+        let mut done = HashSet::default();
+        for (engine, suite) in pairs {
+            let ids = plan.jobs.iter().filter(|id| (id.engine, id.suite) == (engine, suite)).take(MOST_TRIED);
+            let mut jobs = ids.filter_map(|id| match plan.scope(*id).prepare() {
+                Ok(Prepared::Run(job)) if job.is_typical => Some(job),
+                _ => None,
+            });
+            let Some(job) = jobs.next() else { continue };
+            let config = job.scope.engine;
+            match preflight.find_programs(&job, engine) {
+                Err(missing) if config.optional && !is_ci() => {
+                    plan.world
+                        .machine()
+                        .notice(format!("skipping the optional engine {}: {missing}", config.name));
+                    preflight.absent.push((engine, missing));
+                }
+                Err(_) if !done.insert(engine) => {}
+                Err(missing) => {
+                    let mut problem =
+                        Diagnostic::new(format!("the engine {} cannot run: {missing}", config.name))
+                            .at(&config.place);
+                    problem.help =
+                        config.optional.then(|| "an optional engine is required when `CI` is set".into());
+                    problems.push(problem);
+                }
+                Ok(()) if warm_up && problems.is_empty() && done.insert(engine) => {
+                    problems.extend(warm(&job).err())
+                }
+                Ok(()) => {}
+            }
+        }
+        // A warm-up may have built a tool.
+        preflight.tools.iter_mut().for_each(|(path, known)| *known = stamp(path));
+        if problems.is_empty() { Ok(preflight) } else { Err(problems) }
+    }
+
+    fn find_programs(&mut self, job: &Job, engine: u32) -> Result<(), String> {
+        let (root, case) = (&job.scope.world.project.root, job.scope.absolute(&job.scope.case.place.file));
+        let mut earlier: Vec<&BString> = Vec::new();
+        for (index, step) in job.task.steps.iter().enumerate() {
+            let path = |word: &BString| sys::path(&step.dir).join(sys::path(word));
+            // Not the case's own file, and not something that the job itself may make.
+            let is_given = |word: &&BString| {
+                let path = path(word);
+                let is_early = index == 0 && job.task.seeds.is_empty();
+                !path.starts_with(sys::path(&case))
+                    && !earlier.contains(word)
+                    && !word.contains_str(PRIVATE)
+                    && (is_early || word.starts_with(b"/") || !word.contains(&b'/'))
+            };
+            let mut words = step.argv().iter();
+            if let Some(program) = words.next().filter(is_given) {
+                let search_is_private = step.variable("PATH").is_some_and(|path| path.contains_str(PRIVATE));
+                match environment::find_program(program, &step.env, &step.dir) {
+                    Some(found) => {
+                        self.programs.extend((job.task.steps.len() == 1).then(|| (engine, found.clone())));
+                        self.tools.push((found, None));
+                    }
+                    None if search_is_private && !program.contains(&b'/') => {}
+                    None if !program.starts_with(b"/")
+                        && root.join(sys::path(program)).is_file()
+                        && step.dir.contains_str(PRIVATE) =>
+                    {
+                        return Err(format!(
+                            "jobs do not run in the root, so `{0}` must be written `{{root}}/{0}`",
+                            text::visible(program)
+                        ));
+                    }
+                    None => return Err(environment::missing_program(program, &step.dir)),
+                }
+            }
+            // An interpreter whose script is missing fails just like one that rejects a case.
+            if let Some(script) =
+                words.next().filter(is_given).filter(|word| sys::path(word).starts_with(root))
+            {
+                match path(script) {
+                    file if file.is_file() => self.tools.push((file, None)),
+                    file if !file.exists() && job.scope.engine.warmup.is_none() => {
+                        return Err(format!("`{}` does not exist", file.display()));
+                    }
+                    _ => {}
+                }
+            }
+            earlier.extend(step.argv().iter().skip(1));
+        }
+        Ok(())
+    }
+
+    pub fn changed_tools(&self) -> impl Iterator<Item = PathBuf> {
+        self.tools.iter().filter(|(path, known)| stamp(path) != *known).map(|(path, _)| path.clone())
+    }
+}
+
+fn warm(job: &Job) -> Result<()> {
+    let Some(command) = &job.scope.engine.warmup else { return Ok(()) };
+    let mut task = job.scope.errand(command)?;
+    (task.steps[0].timeout, task.steps[0].env) = (None, job.scope.environment(None)?);
+    let outcome = job.scope.world.errands.run(&task);
+    if outcome.ending.is_success() {
+        return Ok(());
+    }
+    let mut problem =
+        Diagnostic::new(format!("the warm-up of {} failed: {}", job.scope.engine.name, outcome.ending));
+    problem.help = (!outcome.stderr.is_empty()).then(|| text::tail(&outcome.stderr, 20));
+    Err(problem.at(&job.scope.engine.place))
+}

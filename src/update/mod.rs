@@ -1,0 +1,5 @@
+//! Bless and ratchets: the only code that writes to the user's tree.
+
+pub mod bless;
+pub mod ratchet;
+pub mod rewrite;
