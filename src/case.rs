@@ -18,11 +18,16 @@ pub struct Case {
     pub fields: Vec<Field>,
     /// Where bless puts a field that the case does not state yet.
     pub home: Option<Arc<dyn Slot>>,
+    pub steps: Option<Arc<OwnSteps>>,
 }
+
+/// Steps that a case brings, which `plan` turns into a job's.
+#[derive(Debug)]
+pub enum OwnSteps {}
 
 impl Case {
     pub fn new(name: impl Into<Arc<str>>, place: Place) -> Self {
-        Self { name: name.into(), place, is_dir: false, fields: Vec::new(), home: None }
+        Self { name: name.into(), place, is_dir: false, fields: Vec::new(), home: None, steps: None }
     }
 
     /// The directory that the case's relative paths start from.

@@ -52,6 +52,14 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn steps(&self) -> Result<Steps> {
+        match self.case.steps.as_deref() {
+            None => self.configured_steps(),
+            Some(own) => match *own {},
+        }
+    }
+
+    /// The engine's steps, or those of the last rule that applies.
+    pub(super) fn configured_steps(&self) -> Result<Steps> {
         let mut written = &self.engine.steps;
         for (index, rule) in self.suite.rules.iter().enumerate() {
             if let Some(steps) = &rule.steps
