@@ -15,7 +15,7 @@ pub use audit::require_ratchets;
 pub use history::History;
 pub use pool::Pool;
 pub use preflight::Preflight;
-pub use worker::Ran;
+pub use worker::{Ran, judge_case, standard, start};
 
 use crate::diagnostic::Diagnostic;
 use crate::exec::{Executor, Local};

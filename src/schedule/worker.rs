@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::Shared;
+use super::{Preflight, Shared};
 use crate::exec::{Executor, Mode, Observation, Task};
 use crate::judge::{self, Judgement, Standard, Trial, Verdict};
 use crate::plan::{Job, JobId, Plan, Prepared};
@@ -27,44 +27,11 @@ impl<'a> Worker<'a> {
     pub fn run(&mut self, unit: &[u32]) {
         let Shared { plan, preflight, options, .. } = *self.shared;
         let started = Instant::now();
-        let (mut jobs, mut unrun) = (Vec::with_capacity(unit.len()), Vec::new());
-        for &index in unit {
-            let id = plan.jobs[index as usize];
-            let absent = preflight.absent.iter().find(|(engine, _)| *engine == id.engine);
-            match absent.map_or_else(|| plan.scope(id).prepare(), |(_, why)| Ok(Prepared::Skip(why.clone())))
-            {
-                Ok(Prepared::Run(job)) => jobs.push((index, job)),
-                Ok(Prepared::Skip(why)) => unrun.push((index, Record::unrun(plan, id, Verdict::Skip, why))),
-                Err(problem) => unrun.push((index, Record::broken(plan, id, &problem))),
-            }
-        }
-        let observations =
-            self.executor.run(&jobs.iter().map(|(_, job)| &job.task).collect::<Vec<&Task>>(), Mode::Fast);
-        let start = |((index, job), observation)| Ran {
-            index,
-            job,
-            observation,
-            judgement: Judgement::new(Verdict::Error, String::new()),
-        };
-        let mut ran: Vec<Ran> = jobs.into_iter().zip(observations).map(start).collect();
+        let (mut ran, unrun) = start(plan, preflight, &mut *self.executor, unit, Mode::Fast);
         let id = |index: u32| plan.jobs[index as usize];
         let mut offset = started.duration_since(self.shared.started).as_secs_f32();
         for case in ran.chunk_by_mut(|a, b| id(a.index).same_case(&id(b.index))) {
-            let first = id(case[0].index);
-            let is_oracle = |other: JobId| {
-                other.same_case(&first) && plan.suite(first).oracle == Some(other.engine as usize)
-            };
-            let standard = match unrun.iter().find(|(index, _)| is_oracle(id(*index))) {
-                _ if !plan.suite(first).compares_engines() => Standard::None,
-                _ if plan.suite(first).oracle.is_none() => Standard::Majority,
-                Some((_, oracle)) if oracle.verdict == Verdict::Skip => {
-                    Standard::OracleSkipped(&oracle.reason)
-                }
-                None if !case.iter().any(|ran| is_oracle(id(ran.index))) => {
-                    Standard::OracleSkipped("the oracle does not run this case")
-                }
-                _ => Standard::Oracle,
-            };
+            let standard = standard(plan, case, &unrun);
             judge_case(plan, case, standard);
             self.confirm(case, standard);
             (0..options.retries).for_each(|_| self.retry(case, standard));
@@ -173,7 +140,53 @@ impl<'a> Worker<'a> {
     }
 }
 
-fn judge_case(plan: &Plan, case: &mut [Ran], standard: Standard) {
+/// Fills in and runs the jobs at these positions in the plan. Gives those that ran, not yet
+/// judged, and the records of the others.
+pub fn start<'a>(
+    plan: &'a Plan,
+    preflight: &Preflight,
+    executor: &mut dyn Executor,
+    unit: &[u32],
+    mode: Mode,
+) -> (Vec<Ran<'a>>, Vec<(u32, Record)>) {
+    let (mut jobs, mut unrun) = (Vec::with_capacity(unit.len()), Vec::new());
+    for &index in unit {
+        let id = plan.jobs[index as usize];
+        let absent = preflight.absent.iter().find(|(engine, _)| *engine == id.engine);
+        match absent.map_or_else(|| plan.scope(id).prepare(), |(_, why)| Ok(Prepared::Skip(why.clone()))) {
+            Ok(Prepared::Run(job)) => jobs.push((index, job)),
+            Ok(Prepared::Skip(why)) => unrun.push((index, Record::unrun(plan, id, Verdict::Skip, why))),
+            Err(problem) => unrun.push((index, Record::broken(plan, id, &problem))),
+        }
+    }
+    let observations = executor.run(&jobs.iter().map(|(_, job)| &job.task).collect::<Vec<&Task>>(), mode);
+    let unjudged = |((index, job), observation)| Ran {
+        index,
+        job,
+        observation,
+        judgement: Judgement::new(Verdict::Error, String::new()),
+    };
+    (jobs.into_iter().zip(observations).map(unjudged).collect(), unrun)
+}
+
+/// How the jobs of one case are compared.
+pub fn standard<'a>(plan: &Plan, case: &[Ran], unrun: &'a [(u32, Record)]) -> Standard<'a> {
+    let id = |index: u32| plan.jobs[index as usize];
+    let first = id(case[0].index);
+    let is_oracle =
+        |other: JobId| other.same_case(&first) && plan.suite(first).oracle == Some(other.engine as usize);
+    match unrun.iter().find(|(index, _)| is_oracle(id(*index))) {
+        _ if !plan.suite(first).compares_engines() => Standard::None,
+        _ if plan.suite(first).oracle.is_none() => Standard::Majority,
+        Some((_, oracle)) if oracle.verdict == Verdict::Skip => Standard::OracleSkipped(&oracle.reason),
+        None if !case.iter().any(|ran| is_oracle(id(ran.index))) => {
+            Standard::OracleSkipped("the oracle does not run this case")
+        }
+        _ => Standard::Oracle,
+    }
+}
+
+pub fn judge_case(plan: &Plan, case: &mut [Ran], standard: Standard) {
     let trials = case.iter().map(|ran| {
         let id = plan.jobs[ran.index as usize];
         let is_oracle = plan.suite(id).oracle == Some(id.engine as usize);
