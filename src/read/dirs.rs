@@ -34,6 +34,12 @@ pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
 }
 
 impl Reader for Dirs {
+    fn new_case(&self, context: &Context, stem: &str) -> Option<Case> {
+        let path = self.0.new_path(stem)?.into();
+        let home = Sidecars::new(context, &DEFAULTS);
+        Some(Case { is_dir: true, home: Some(home), ..Case::new(context.name(&path), Place::file(path)) })
+    }
+
     fn read(&self, context: &Context, found: &mut Found) {
         let mut search =
             Search { context, sidecars: Sidecars::new(context, &DEFAULTS), seen: HashSet::default() };

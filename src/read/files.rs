@@ -31,6 +31,12 @@ pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
 }
 
 impl Reader for Files {
+    fn new_case(&self, context: &Context, stem: &str) -> Option<Case> {
+        let path = self.0.new_path(stem)?.into();
+        let home = Sidecars::new(context, &DEFAULTS);
+        Some(Case { home: Some(home), ..Case::new(context.name(&path), Place::file(path)) })
+    }
+
     fn read(&self, context: &Context, found: &mut Found) {
         let sidecars = Sidecars::new(context, &DEFAULTS);
         let source: Arc<str> = "source".into();

@@ -29,6 +29,11 @@ pub trait Reader: Debug + Send + Sync {
         true
     }
 
+    /// The case that files named after `stem` would be, if the layout has room for a new one.
+    fn new_case(&self, _context: &Context, _stem: &str) -> Option<Case> {
+        None
+    }
+
     /// For cases that bring their own steps: the engine that runs them unless the suite names some.
     fn own_engine(&self) -> Option<&'static str> {
         None

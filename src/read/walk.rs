@@ -16,6 +16,7 @@ const LARGE_DIR: u64 = 128 << 10;
 #[derive(Debug, Default)]
 pub struct Globs {
     set: GlobSet,
+    patterns: Vec<String>,
     /// Where each pattern starts, and how many levels below that it reaches.
     starts: Vec<(String, usize)>,
 }
@@ -23,7 +24,7 @@ pub struct Globs {
 impl Globs {
     /// A pattern or a list of them, from the root.
     pub fn load(node: Node) -> Self {
-        let (mut set, mut starts) = (GlobSetBuilder::new(), Vec::new());
+        let (mut set, mut patterns, mut starts) = (GlobSetBuilder::new(), Vec::new(), Vec::new());
         for item in node.items() {
             let Some(text) = item.text() else { continue };
             let pattern = paths::relative(&node.root().join(text), node.root());
@@ -38,13 +39,28 @@ impl Globs {
                 start.to_owned(),
                 if rest.contains("**") { usize::MAX } else { rest.matches('/').count() },
             ));
+            patterns.push(pattern);
         }
         let set = node.accept(set.build().map_err(|error| Diagnostic::new(error.to_string())));
-        Self { set: set.unwrap_or_default(), starts }
+        Self { set: set.unwrap_or_default(), patterns, starts }
     }
 
     pub fn matches(&self, path: &str) -> bool {
         self.set.is_match(path)
+    }
+
+    /// A path that matches, with `stem` in its last part.
+    pub fn new_path(&self, stem: &str) -> Option<String> {
+        let fill = |pattern: &String| {
+            let mut pattern = pattern.replace("**/", "").replace("**", "*");
+            while let Some((before, rest)) = pattern.split_once('{') {
+                let (choices, after) = rest.split_once('}')?;
+                pattern = [before, choices.split(',').next()?, after].concat();
+            }
+            let name = paths::name(&pattern).replacen('*', stem, 1).replace('*', "");
+            Some(paths::join(&paths::parent(&pattern).replace('*', "found"), &name))
+        };
+        self.patterns.iter().filter_map(fill).find(|path| path.contains(stem) && self.matches(path))
     }
 
     /// Whether it matches the path or a directory above it.
