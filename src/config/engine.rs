@@ -31,6 +31,8 @@ pub struct Engine {
 #[derive(Debug)]
 pub struct Batch {
     pub size: usize,
+    /// The config sets the size, so nothing may exceed it.
+    pub is_limited: bool,
     pub framing: Framing,
 }
 
@@ -126,6 +128,7 @@ impl Batch {
                 output_end: delimiter("output_end")?,
             },
         };
-        Some(Self { size: node.get("size").and_then(Node::count).unwrap_or(500), framing })
+        let size = node.get("size").and_then(Node::count);
+        Some(Self { size: size.unwrap_or(500), is_limited: size.is_some(), framing })
     }
 }

@@ -7,6 +7,8 @@ mod document;
 mod engine;
 pub mod field;
 mod filter;
+pub mod fuzz;
+pub mod grammar;
 mod inherit;
 mod names;
 mod rule;
@@ -48,6 +50,7 @@ pub struct Project {
     pub probes: Vec<Probe>,
     pub engines: Vec<Engine>,
     pub suites: Vec<Suite>,
+    pub fuzzers: Vec<fuzz::Fuzzer>,
     /// The project's own environment variables for options.
     pub aliases: Vec<Alias>,
     /// Every name in a template or a condition, with what it is compared to and where.
@@ -76,6 +79,7 @@ pub fn shape() -> Shape {
         key("probe", map(probe), "Commands whose success or output conditions can test."),
         key("engine", map(table(engine::keys())), "Ways to run cases."),
         key("suite", map(table(suite::keys())), "Sets of cases."),
+        key("fuzz", map(table(fuzz::keys())), "Ways to make up inputs for a suite's engines."),
         key("option_env", map(Shape::Text), "The project's own environment variables for options."),
     ])
 }
@@ -142,6 +146,7 @@ impl Project {
             probes: top.entries_of("probe").filter_map(probe).collect(),
             engines: top.entries_of("engine").map(|(name, node)| Engine::load(name, node)).collect(),
             suites: Vec::new(),
+            fuzzers: Vec::new(),
             uses: Vec::new(),
             aliases: top.entries_of("option_env").filter_map(alias).collect(),
         };
@@ -161,6 +166,7 @@ impl Project {
             let uses = || shared_uses.iter().chain(own_uses.iter().flatten());
             names::check_unused(node, &project.suites[index], |name| uses().any(|u| u.name == name));
         }
+        project.fuzzers = fuzz::load(top, &project);
         let place =
             |at| Place::new(top.document().file, crate::text::line_at(top.document().content.as_bytes(), at));
         let uses = shared_uses.into_iter().chain(own_uses.into_iter().flatten());
