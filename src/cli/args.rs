@@ -44,6 +44,8 @@ pub enum Command {
     Watch(WatchArgs),
     /// Check text against CHECK directives, with FileCheck's command line
     Filecheck,
+    #[command(flatten)]
+    Setup(super::setup::Command),
 }
 
 #[derive(Clone, Debug, Args)]
@@ -123,7 +125,7 @@ pub struct RunArgs {
     /// Start no more jobs after a failure
     #[arg(long, value_parser = BoolishValueParser::new())]
     pub fail_fast: bool,
-    /// Also write a report; - is stdout
+    /// Also write a report: json, junit, tap, html or events; - is stdout
     #[arg(long, value_name = "FORMAT=FILE", value_parser = Destination::parse)]
     pub report: Vec<Destination>,
     /// Show the jobs in place of running them

@@ -1,13 +1,16 @@
 //! Arguments to one function for each command. Only this module picks exit statuses.
 
+mod abandon;
 mod args;
 mod environment;
 mod run;
 mod session;
+mod setup;
 mod update;
 mod watch;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches};
@@ -33,11 +36,13 @@ pub fn main() -> ExitCode {
     if arguments.get(1).is_some_and(|command| command == "filecheck") {
         return crate::filecheck::main(&arguments[2..]).into();
     }
+    let start = std::env::current_dir().unwrap_or_default();
     let cancel =
         Cancel::on_interrupt().map_err(|error| Diagnostic::io("listen for", "Ctrl-C", &error).into());
-    let outcome = cancel.clone().and_then(|cancel| dispatch(&arguments, cancel, jobserver));
+    let outcome = cancel.clone().and_then(|cancel| dispatch(&arguments, &start, cancel, jobserver));
     let conclusion = outcome.unwrap_or_else(|problems| {
         print_problems(&problems);
+        abandon::reports(&arguments, &start, &problems);
         Conclusion::ProvesNothing
     });
     ExitCode::from(match conclusion {
@@ -49,8 +54,13 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn dispatch(arguments: &[OsString], cancel: Cancel, jobserver: Option<jobserver::Client>) -> Outcome {
-    let mut cli = parse(arguments, &[]);
+fn dispatch(
+    arguments: &[OsString],
+    start: &Path,
+    cancel: Cancel,
+    jobserver: Option<jobserver::Client>,
+) -> Outcome {
+    let mut cli = parse(arguments, start, &[]);
     match cli.project.color {
         clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
@@ -61,13 +71,16 @@ fn dispatch(arguments: &[OsString], cancel: Cancel, jobserver: Option<jobserver:
     }
     let cwd =
         std::env::current_dir().map_err(|error| Diagnostic::io("find", "the current directory", &error))?;
+    if let Command::Setup(command) = &cli.command {
+        return setup::run(command, &cli.project);
+    }
     let mut project = Session::load_project(&cli.project, &cwd)?;
     let problems = environment::check(&Cli::command(), &project);
     if !problems.is_empty() {
         return Err(problems);
     }
     if environment::has_aliases_in_use(&project) {
-        cli = parse(arguments, &project.aliases);
+        cli = parse(arguments, start, &project.aliases);
         environment::override_variables(&mut project, &cli.project.var, &cwd)?;
     }
     let session = Session { project, cwd, cancel, args: cli.project, jobserver };
@@ -79,14 +92,19 @@ fn dispatch(arguments: &[OsString], cancel: Cancel, jobserver: Option<jobserver:
         Command::Bless(args) => update::bless(&session, args),
         Command::Ratchet(args) => update::ratchet(&session, args),
         Command::Watch(args) => watch::watch(session, args),
-        Command::Filecheck => unreachable!("it has a command line of its own"),
+        Command::Filecheck | Command::Setup(_) => unreachable!("they need no project"),
     }
 }
 
 /// Ends the process on bad usage, with status 2.
-fn parse(arguments: &[OsString], aliases: &[Alias]) -> Cli {
-    let matches = environment::bind(Cli::command(), aliases).get_matches_from(arguments);
-    Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+fn parse(arguments: &[OsString], start: &Path, aliases: &[Alias]) -> Cli {
+    let matches = environment::bind(Cli::command(), aliases).try_get_matches_from(arguments);
+    matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|error| {
+        if error.use_stderr() {
+            abandon::reports(arguments, start, &[Diagnostic::new(format!("bad usage: {}", error.kind()))]);
+        }
+        error.exit()
+    })
 }
 
 /// Options may come before the command, and no command means `run`.

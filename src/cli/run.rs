@@ -7,7 +7,7 @@ use super::{Outcome, Problems, Session};
 use crate::diagnostic::Diagnostic;
 use crate::exec::{Executor, Local, Mode};
 use crate::plan::{Prepared, World};
-use crate::report::{self, Conclusion, Console, Destination, Report};
+use crate::report::{self, Conclusion, Console, Report, Reports};
 use crate::schedule::{self, Preflight};
 use crate::text;
 
@@ -19,18 +19,16 @@ pub fn run(session: &Session, args: &RunArgs) -> Outcome {
 }
 
 pub fn run_in(session: &Session, world: &World, args: &RunArgs) -> Result<Report, Problems> {
-    args.report.iter().try_for_each(Destination::prepare)?;
+    let mut reports = Reports::open(&args.report, &session.project.root)?;
     let plan = session.plan(world, &args.select)?;
     let pool = session.pool(&args.exec);
-    let console = Console { on_stderr: args.report.iter().any(Destination::is_stdout) };
-    let mut terminal = session.terminal(console, &args.exec);
+    let mut terminal = session.terminal(reports.console(), &args.exec);
     let options = schedule::Options { fail_fast: args.fail_fast, ..session.options(&args.exec, &pool) };
-    let report = schedule::run(&plan, options, &mut terminal)?;
+    let mut report = schedule::run(&plan, options, &mut (&mut terminal, &mut reports))?;
     report::write_collected(&session.project, &report);
-    let unwritten: Problems =
-        args.report.iter().filter_map(|destination| destination.write(&report).err()).collect();
+    reports.finish(&mut report);
     terminal.finish(&report);
-    if unwritten.is_empty() { Ok(report) } else { Err(unwritten) }
+    Ok(report)
 }
 
 pub fn list(session: &Session, args: &SelectArgs, as_json: bool) -> Outcome {

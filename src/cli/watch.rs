@@ -11,7 +11,7 @@ use super::args::WatchArgs;
 use super::{Outcome, Problems, Session, print_problems, run};
 use crate::cache::{self, Digest};
 use crate::diagnostic::Diagnostic;
-use crate::report::{Conclusion, Console};
+use crate::report::{Conclusion, Console, Reports};
 
 /// Editors and linkers write in bursts.
 const QUIET: Duration = Duration::from_millis(100);
@@ -42,7 +42,10 @@ pub fn watch(mut session: Session, args: &WatchArgs) -> Outcome {
         watch.add_project(&session.project.root).map_err(failed)?;
         match round(&mut session, args) {
             Ok(inputs) => watch.add_inputs(inputs, &session.project.root).map_err(failed)?,
-            Err(problems) => print_problems(&problems),
+            Err(problems) => {
+                print_problems(&problems);
+                Reports::abandon(&args.run.report, &problems);
+            }
         }
         let mut changed = watch.changes_during_round();
         if changed.is_none() && !session.cancel.is_raised() {

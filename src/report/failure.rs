@@ -14,18 +14,7 @@ const MOST_CAUSES: usize = 30;
 const MOST_NAMES: usize = 20;
 
 pub(super) fn render(report: &Report, invocation: &str, verbose: bool) -> String {
-    let mut groups: Vec<Vec<(&Record, &[Record])>> = Vec::new();
-    let mut by_cause: HashMap<(Verdict, Option<u32>, &str), usize> = HashMap::default();
-    for case in report.jobs.chunk_by(|a, b| (&a.suite, &a.case) == (&b.suite, &b.case)) {
-        for job in case.iter().filter(|job| job.is_red() && &*job.reason != INTERRUPTED) {
-            let cause = job.detail.as_ref().and_then(|detail| detail.cause);
-            let index = *by_cause
-                .entry((job.verdict, cause, if cause.is_some() { "" } else { &job.reason }))
-                .or_insert(groups.len());
-            groups.resize_with(groups.len().max(index + 1), Vec::new);
-            groups[index].push((job, case));
-        }
-    }
+    let groups = by_cause(report);
     let has_many_suites = report.jobs.iter().any(|job| job.suite != report.jobs[0].suite);
     let mut out = String::new();
     for (number, group) in groups.iter().enumerate() {
@@ -39,19 +28,7 @@ pub(super) fn render(report: &Report, invocation: &str, verbose: bool) -> String
         _ = writeln!(out, "{} {}", badge(job.verdict), paint(BOLD, job.title()));
         let blank = Detail::default();
         let detail = job.detail.as_deref().unwrap_or(&blank);
-        if detail.problems.is_empty() || job.verdict == Verdict::Flaky {
-            _ = writeln!(out, "  {}", job.reason);
-        }
-        for problem in &detail.problems {
-            let place = problem.place.as_ref().map_or_else(String::new, |place| format!("{place}: "));
-            _ = writeln!(out, "  {place}{}", problem.message);
-            out += &diff(&problem.diff, "    ");
-            problem.note.lines().for_each(|line| _ = writeln!(out, "    {line}"));
-        }
-        for (label, excerpt) in &detail.excerpts {
-            _ = writeln!(out, "  {label}:");
-            excerpt.lines().for_each(|line| _ = writeln!(out, "    {line}"));
-        }
+        out += &explain(job);
         let mut fact = |label: &str, value: Option<&str>| {
             value
                 .filter(|value| !value.is_empty())
@@ -67,6 +44,43 @@ pub(super) fn render(report: &Report, invocation: &str, verbose: bool) -> String
     }
     if groups.len() > MOST_CAUSES && !verbose {
         out.push_str("`--verbose` shows every failure in full.\n\n");
+    }
+    out
+}
+
+/// The red jobs, each with all the jobs of its case.
+pub(super) fn by_cause(report: &Report) -> Vec<Vec<(&Record, &[Record])>> {
+    let mut groups: Vec<Vec<(&Record, &[Record])>> = Vec::new();
+    let mut by_cause: HashMap<(Verdict, Option<u32>, &str), usize> = HashMap::default();
+    for case in report.jobs.chunk_by(|a, b| (&a.suite, &a.case) == (&b.suite, &b.case)) {
+        for job in case.iter().filter(|job| job.is_red() && &*job.reason != INTERRUPTED) {
+            let cause = job.detail.as_ref().and_then(|detail| detail.cause);
+            let index = *by_cause
+                .entry((job.verdict, cause, if cause.is_some() { "" } else { &job.reason }))
+                .or_insert(groups.len());
+            groups.resize_with(groups.len().max(index + 1), Vec::new);
+            groups[index].push((job, case));
+        }
+    }
+    groups
+}
+
+/// What the job missed, and what it printed.
+pub(super) fn explain(job: &Record) -> String {
+    let (mut out, blank) = (String::new(), Detail::default());
+    let detail = job.detail.as_deref().unwrap_or(&blank);
+    if detail.problems.is_empty() || job.verdict == Verdict::Flaky {
+        _ = writeln!(out, "  {}", job.reason);
+    }
+    for problem in &detail.problems {
+        let place = problem.place.as_ref().map_or_else(String::new, |place| format!("{place}: "));
+        _ = writeln!(out, "  {place}{}", problem.message);
+        out += &diff(&problem.diff, "    ");
+        problem.note.lines().for_each(|line| _ = writeln!(out, "    {line}"));
+    }
+    for (label, excerpt) in &detail.excerpts {
+        _ = writeln!(out, "  {label}:");
+        excerpt.lines().for_each(|line| _ = writeln!(out, "    {line}"));
     }
     out
 }

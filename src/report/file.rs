@@ -1,71 +1,163 @@
-//! Reports that are written to files.
+//! The reports that a command was asked for, from before its first job to after its last.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Report;
+use super::format::{self, Events};
+use super::{Console, Observer, Record, Report, github};
 use crate::config::Project;
 use crate::diagnostic::{Diagnostic, Result};
 
-type Writer = fn(&Report, &mut dyn Write) -> io::Result<()>;
-
-const FORMATS: &[(&str, Writer)] = &[("json", json)];
-
-fn json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    serde_json::to_writer(&mut out, report)?;
-    out.write_all(b"\n").and_then(|()| out.flush())
+#[derive(Clone, Copy, Debug)]
+enum Format {
+    Whole(fn(&Report, &mut dyn Write) -> io::Result<()>),
+    /// Written as the run goes.
+    Events,
 }
+
+const FORMATS: &[(&str, Format)] = &[
+    ("json", Format::Whole(format::json)),
+    ("junit", Format::Whole(format::junit)),
+    ("tap", Format::Whole(format::tap)),
+    ("events", Format::Events),
+];
 
 /// `FORMAT=FILE`, where `-` is stdout.
 #[derive(Clone, Debug)]
 pub struct Destination {
-    writer: Writer,
+    format: Format,
     path: PathBuf,
 }
 
 impl Destination {
     pub fn parse(text: &str) -> Result<Self, String> {
-        let (format, path) = text
+        let (name, path) = text
             .split_once('=')
             .filter(|(_, path)| !path.is_empty())
             .ok_or("expected FORMAT=FILE, such as json=report.json")?;
         let unknown = || {
-            Diagnostic::new(format!("there is no format `{format}`"))
-                .suggest(format, FORMATS.iter().map(|(name, _)| name))
+            Diagnostic::new(format!("there is no format `{name}`"))
+                .suggest(name, FORMATS.iter().map(|(name, _)| name))
                 .to_string()
         };
-        let (_, writer) = FORMATS.iter().find(|(name, _)| *name == format).ok_or_else(unknown)?;
-        Ok(Self { writer: *writer, path: path.into() })
+        let (_, format) = FORMATS.iter().find(|(known, _)| *known == name).ok_or_else(unknown)?;
+        Ok(Self { format: *format, path: path.into() })
     }
 
-    pub fn is_stdout(&self) -> bool {
+    fn is_stdout(&self) -> bool {
         self.path.as_os_str() == "-"
     }
 
-    /// Before the run: a bad path shows at once, and an old green report cannot outlive a run that fails to start.
-    pub fn prepare(&self) -> Result<()> {
-        if self.is_stdout() { Ok(()) } else { self.create().map(drop).map_err(|error| self.failed(&error)) }
+    /// A pipe or a device cannot take back what it was given.
+    fn is_rewritable(&self) -> bool {
+        !self.is_stdout() && self.path.metadata().map_or(true, |found| found.is_file() || found.is_dir())
     }
 
-    pub fn write(&self, report: &Report) -> Result<()> {
-        let written = match self.is_stdout() {
-            true => (self.writer)(report, &mut io::stdout().lock()),
-            false => self.create().and_then(|mut file| (self.writer)(report, &mut file)),
-        };
-        written.map_err(|error| self.failed(&error))
-    }
-
-    fn create(&self) -> io::Result<File> {
+    fn create(&self) -> io::Result<Box<dyn Write + Send>> {
+        if self.is_stdout() {
+            return Ok(Box::new(io::stdout()));
+        }
         self.path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        File::create(&self.path)
+        Ok(Box::new(File::create(&self.path)?))
+    }
+
+    fn write(&self, report: &Report) -> io::Result<()> {
+        match self.format {
+            Format::Events => Events::new(self.create()?).finish(report),
+            Format::Whole(write) => {
+                let mut out = BufWriter::with_capacity(1 << 16, self.create()?);
+                write(report, &mut out).and_then(|()| out.flush())
+            }
+        }
     }
 
     fn failed(&self, error: &io::Error) -> Diagnostic {
         Diagnostic::io("write the report", self.path.display(), error)
     }
+}
+
+pub struct Reports<'a> {
+    outputs: Vec<(&'a Destination, Option<Events>)>,
+    /// What the places in a report start from.
+    root: &'a Path,
+}
+
+impl<'a> Reports<'a> {
+    /// Marks each file as unfinished: a bad path shows at once, and a run that is killed leaves a red report.
+    pub fn open(destinations: &'a [Destination], root: &'a Path) -> Result<Self> {
+        let unfinished = unproven(vec!["the run did not finish".into()]);
+        let mut outputs = Vec::new();
+        for (index, destination) in destinations.iter().enumerate() {
+            if destinations[..index].iter().any(|earlier| earlier.path == destination.path) {
+                return Err(Diagnostic::new(format!(
+                    "two reports would go to `{}`",
+                    destination.path.display()
+                )));
+            }
+            let stream = match destination.format {
+                Format::Events => destination.create().map(Events::new).map(Some),
+                Format::Whole(_) if destination.is_rewritable() => {
+                    destination.write(&unfinished).map(|()| None)
+                }
+                Format::Whole(_) => Ok(None),
+            };
+            outputs.push((destination, stream.map_err(|error| destination.failed(&error))?));
+        }
+        Ok(Self { outputs, root })
+    }
+
+    /// For a command that ends in `problems` before it has a report.
+    pub fn abandon(destinations: &[Destination], problems: &[Diagnostic]) {
+        let report = unproven(problems.iter().map(Diagnostic::to_string).collect());
+        // The command has failed already, and has said why.
+        destinations.iter().for_each(|destination| _ = destination.write(&report));
+    }
+
+    pub fn console(&self) -> Console {
+        Console { on_stderr: self.outputs.iter().any(|(destination, _)| destination.is_stdout()) }
+    }
+
+    /// A report that cannot be written becomes one of the run's errors.
+    pub fn finish(self, report: &mut Report) {
+        let console = self.console();
+        for (destination, stream) in self.outputs {
+            let written = stream.map_or_else(|| destination.write(report), |stream| stream.finish(report));
+            report.errors.extend(written.err().map(|error| destination.failed(&error).to_string()));
+        }
+        github::publish(report, self.root, console);
+    }
+
+    fn streams(&mut self) -> impl Iterator<Item = &mut Events> {
+        self.outputs.iter_mut().filter_map(|(_, stream)| stream.as_mut())
+    }
+}
+
+impl Observer for Reports<'_> {
+    fn start(&mut self, jobs: usize) {
+        self.streams().for_each(|stream| stream.start(jobs));
+    }
+
+    fn job(&mut self, record: &Record) {
+        self.streams().for_each(|stream| stream.job(record));
+    }
+}
+
+impl<A: Observer, B: Observer> Observer for (&mut A, &mut B) {
+    fn start(&mut self, jobs: usize) {
+        self.0.start(jobs);
+        self.1.start(jobs);
+    }
+
+    fn job(&mut self, record: &Record) {
+        self.0.job(record);
+        self.1.job(record);
+    }
+}
+
+fn unproven(errors: Vec<String>) -> Report {
+    Report { format: Report::FORMAT, errors, ..Report::default() }
 }
 
 /// A log for each detector, of this run's matches.

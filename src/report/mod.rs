@@ -3,6 +3,8 @@
 pub mod diff;
 pub mod failure;
 mod file;
+mod format;
+mod github;
 mod record;
 mod summary;
 pub mod terminal;
@@ -11,7 +13,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use file::{Destination, write_collected};
+pub use file::{Destination, Reports, write_collected};
 pub use record::{Detail, Record};
 pub use terminal::{Console, Terminal};
 

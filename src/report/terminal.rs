@@ -41,7 +41,7 @@ pub struct Console {
 impl Console {
     /// A closed stream must not change a run's result, so errors are dropped.
     pub fn print(self, text: impl Display) {
-        let text = format!("{text}\n");
+        let text = super::github::shield(format!("{text}\n"));
         _ = if self.on_stderr {
             anstream::stderr().write_all(text.as_bytes())
         } else {
