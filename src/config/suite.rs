@@ -110,8 +110,9 @@ pub(super) fn keys() -> Vec<Key> {
 
 impl Suite {
     pub(super) fn load(name: &str, node: Node, engines: &mut Vec<Engine>, written: usize) -> Self {
-        let fields = fields(node);
+        let mut fields = fields(node);
         let readers = read::load(node);
+        readers.iter().for_each(|reader| reader.declare(&mut fields));
         let chosen = match (node.get("engines"), readers.iter().find_map(|r| r.own_engine())) {
             (Some(names), _) => names.items().filter_map(|name| engine_index(name, engines)).collect(),
             (None, Some(own)) => {

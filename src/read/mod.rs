@@ -2,7 +2,10 @@
 
 mod dirs;
 mod files;
+pub mod markdown;
 mod sidecar;
+mod spec;
+mod stated;
 mod stray;
 mod walk;
 
@@ -15,7 +18,7 @@ pub use walk::Globs;
 
 use crate::case::Case;
 use crate::config::shape::Key;
-use crate::config::{Node, Project, Suite};
+use crate::config::{FieldSpec, Node, Project, Suite};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::Errands;
 use crate::paths;
@@ -23,6 +26,9 @@ use crate::paths;
 pub trait Reader: Debug + Send + Sync {
     /// Adds cases, or fields to the cases of the readers before it.
     fn read(&self, context: &Context, found: &mut Found);
+
+    /// Adds the fields that the reader fills to those of its suite.
+    fn declare(&self, _fields: &mut Vec<FieldSpec>) {}
 
     /// False for a reader that only works on other readers' cases.
     fn finds_cases(&self) -> bool {
@@ -44,7 +50,12 @@ pub trait Reader: Debug + Send + Sync {
 type Registration = (fn() -> Vec<Key>, fn(Node) -> Option<Box<dyn Reader>>);
 
 /// In the order that they run.
-const READERS: &[Registration] = &[(files::keys, files::load), (dirs::keys, dirs::load)];
+const READERS: &[Registration] = &[
+    (files::keys, files::load),
+    (dirs::keys, dirs::load),
+    (spec::keys, spec::load),
+    (markdown::keys, markdown::load),
+];
 
 pub fn keys() -> Vec<Key> {
     READERS.iter().flat_map(|(keys, _)| keys()).collect()

@@ -1,0 +1,75 @@
+//! `markdown`: each fenced block in a language is a case.
+
+mod page;
+mod read;
+mod write;
+
+use std::sync::Arc;
+
+use regex::bytes::Regex;
+
+pub use page::{Block, fenced_blocks};
+
+use super::{Context, Found, Globs, Reader, stated};
+use crate::config::shape::{Key, Shape, key, table, texts};
+use crate::config::{FieldSpec, Node, Template};
+
+#[derive(Debug)]
+struct Markdown {
+    files: Globs,
+    langs: Vec<String>,
+    /// What starts an HTML comment that is about the next block.
+    comment: String,
+    patterns: Vec<Arc<Regex>>,
+    /// The language of a block of expected output, if the suite names one.
+    output: Option<String>,
+}
+
+pub fn keys() -> Vec<Key> {
+    let keys = [
+        key("files", texts(), "Globs of Markdown pages."),
+        key("lang", texts(), "The languages whose fenced blocks are cases."),
+        key(
+            "comment",
+            Shape::Text,
+            "What starts an HTML comment about the next block; default `crosscheck:`.",
+        ),
+        key("patterns", texts(), "Regexes for a comment or an info string; named groups fill fields."),
+        key("output", Shape::Text, "The language of a following block of expected output; default `output`."),
+    ];
+    vec![key("markdown", table(keys), "Makes a case of each fenced block in a language.")]
+}
+
+pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
+    let node = suite.get("markdown")?;
+    let (files, langs) = (node.need("files"), node.need("lang"));
+    let whole = |pattern: Node| {
+        pattern.regex()?;
+        pattern.accept(crate::config::regex(&format!(r"\A(?:{})\z", pattern.text()?))).map(Arc::new)
+    };
+    Some(Box::new(Markdown {
+        files: Globs::load(files?),
+        langs: langs?.items().filter_map(Node::text).map(str::to_owned).collect(),
+        comment: node.text_of("comment").unwrap_or("crosscheck:").trim().to_owned(),
+        patterns: node.items_of("patterns").filter_map(whole).collect(),
+        output: node.text_of("output").map(str::to_owned),
+    }))
+}
+
+impl Reader for Markdown {
+    fn declare(&self, fields: &mut Vec<FieldSpec>) {
+        for name in ["lang", "name", "with"] {
+            stated::declare(fields, name, None);
+        }
+        // Many compilers go by the extension.
+        let source = stated::declare(fields, "source", None);
+        source.save_as = source.save_as.take().or(Template::parse("example.{lang}").ok());
+    }
+
+    fn read(&self, context: &Context, found: &mut Found) {
+        for file in context.files(&self.files, found) {
+            let read = context.read(&file).and_then(|text| read::page(self, context, &file, &text, found));
+            found.problems.extend(read.err());
+        }
+    }
+}

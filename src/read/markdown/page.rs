@@ -1,0 +1,104 @@
+//! The fenced blocks of a Markdown page, with their offsets.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+
+use crate::read::stated::LineCounter;
+
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// The line of the opening fence.
+    pub line: usize,
+    /// The first word of the info string.
+    pub lang: String,
+    /// The rest of the info string.
+    pub info: Range<usize>,
+    /// The backticks or tildes that open it.
+    pub opening: Range<usize>,
+    /// The whole lines between the fences, each with `prefix`.
+    pub body: Range<usize>,
+    /// The backticks or tildes that close it; `None` if nothing does.
+    pub closing: Option<Range<usize>>,
+    /// What starts each line of a block in a list or a quote.
+    pub prefix: String,
+    /// The body less its prefixes, with line feeds.
+    pub text: String,
+}
+
+pub(super) enum Item {
+    Block(Block),
+    /// What is between `<!--` and `-->`, and its line.
+    Comment(Range<usize>, usize),
+    Heading,
+    Prose,
+}
+
+pub fn fenced_blocks(page: &str) -> Vec<Block> {
+    let block = |item| if let Item::Block(block) = item { Some(block) } else { None };
+    items(page).into_iter().filter_map(block).collect()
+}
+
+pub(super) fn items(page: &str) -> Vec<Item> {
+    let body = page.trim_start_matches('\u{feff}');
+    let skipped = page.len() - body.len();
+    let mut events = Parser::new(body).into_offset_iter();
+    let (mut items, mut counter) = (Vec::new(), LineCounter::new(page.as_bytes()));
+    while let Some((event, range)) = events.next() {
+        let range = range.start + skipped..range.end + skipped;
+        match event {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+                let mut text = String::new();
+                while let Some((Event::Text(part), _)) = events.next() {
+                    text.push_str(&part);
+                }
+                let line = counter.line_at(range.start);
+                items.push(Item::Block(block(page, range, line, text.replace("\r\n", "\n"))));
+            }
+            Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_) => {
+                let comments = comments(page, range);
+                items.extend(comments.map(|it| Item::Comment(it.clone(), counter.line_at(it.start))));
+            }
+            Event::End(TagEnd::Heading(_)) => items.push(Item::Heading),
+            Event::Text(_) | Event::Code(_) if !matches!(items.last(), Some(Item::Prose)) => {
+                items.push(Item::Prose);
+            }
+            _ => {}
+        }
+    }
+    items
+}
+
+fn comments(page: &str, mut html: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    std::iter::from_fn(move || {
+        let start = html.start + page[html.clone()].find("<!--")? + "<!--".len();
+        html.start = page[start..html.end].find("-->").map_or(html.end, |length| start + length);
+        Some(start..html.start)
+    })
+}
+
+fn block(page: &str, whole: Range<usize>, line: usize, text: String) -> Block {
+    let line_start = |at: usize| page[..at].rfind('\n').map_or(0, |at| at + 1);
+    let start = whole.start + page[whole.clone()].find(['`', '~']).unwrap_or(0);
+    let mark = if page[start..].starts_with('~') { '~' } else { '`' };
+    let fence_at = |at: usize| at..page.len() - page[at..].trim_start_matches(mark).len();
+    let opening = fence_at(start);
+
+    let mut lines = page[opening.end..whole.end].split_inclusive('\n');
+    let first = lines.next().unwrap_or_default();
+    let words = first.trim_start_matches([' ', '\t', '{', '.']).trim_end();
+    let lang = words.split([' ', '\t', ',', '{', '}']).next().unwrap_or_default();
+    let info_end = opening.end + first.trim_end().len();
+    let info = info_end - words.len() + lang.len()..info_end;
+
+    // The parser does not say where the body ends, but it has as many lines as the text.
+    let body_start = opening.end + first.len();
+    let body_end = body_start + lines.by_ref().take(text.lines().count()).map(str::len).sum::<usize>();
+    let closing = lines.next().and_then(|last| last.find(mark)).map(|at| fence_at(body_end + at));
+
+    // A list's marker on the opening line is indentation on the others.
+    let before = page[line_start(start)..start].trim_start_matches('\u{feff}');
+    let prefix = before.replace(|c| !matches!(c, '>' | '\t'), " ");
+    let prefix = if prefix.ends_with('>') { prefix + " " } else { prefix };
+    Block { line, lang: lang.to_owned(), info, opening, body: body_start..body_end, closing, prefix, text }
+}

@@ -1,0 +1,242 @@
+//! A page's blocks and comments to cases.
+
+use std::ops::Range;
+use std::sync::{Arc, LazyLock};
+
+use bstr::{BString, ByteSlice};
+use foldhash::HashMap;
+use regex::bytes::Regex;
+
+use super::Markdown;
+use super::page::{self, Block, Item};
+use super::write::{Body, Home};
+use crate::case::{Case, Field, Value};
+use crate::diagnostic::{Diagnostic, Place, Result, nearest};
+use crate::read::stated::{self, Copied, Match, Target};
+use crate::read::{Context, Found};
+use crate::text;
+
+/// `KEY`, `KEY=VALUE`, or a value in either kind of quotes.
+static SETTING: LazyLock<Arc<Regex>> = LazyLock::new(|| {
+    let pattern = r#"([^\s=,{}]+)(?:=(?:"([^"]*)"|'([^']*)'|([^\s"',{}]*)))?"#;
+    Regex::new(pattern).expect("a valid regex").into()
+});
+
+/// Text that would end a comment or an info string.
+const FORBIDDEN: &[&str] = &["-->", "`"];
+
+/// What a block of expected output would belong to.
+#[derive(PartialEq)]
+enum Owner {
+    Nothing,
+    Case,
+    /// A block in another language, or one with an error.
+    Other,
+}
+
+struct Page<'a> {
+    config: &'a Markdown,
+    context: &'a Context<'a>,
+    file: &'a Arc<str>,
+    text: &'a str,
+    cases: Vec<Case>,
+    /// The programs so far, by number and by name.
+    programs: HashMap<String, Arc<BString>>,
+    count: usize,
+    copied: Copied,
+    /// The settings in comments that wait for their block, and their lines.
+    comments: Vec<(Range<usize>, usize)>,
+    owner: Owner,
+}
+
+pub fn page(
+    config: &Markdown,
+    context: &Context,
+    file: &Arc<str>,
+    bytes: &[u8],
+    found: &mut Found,
+) -> Result<()> {
+    let text = bytes.to_str().map_err(|error| {
+        let line = text::line_at(bytes, error.valid_up_to());
+        Diagnostic::new("this page is not UTF-8").at(&Place::new(file.clone(), line))
+    })?;
+    let (cases, programs, copied, comments) = Default::default();
+    let owner = Owner::Nothing;
+    let mut page = Page { config, context, file, text, cases, programs, count: 0, copied, comments, owner };
+    for item in page::items(text).into_iter().chain([Item::Heading]) {
+        let read = match item {
+            Item::Block(block) => page.block(&block).map_err(|problem| problem.at(&page.place(block.line))),
+            Item::Comment(range, line) => page.comment(range, line),
+            Item::Prose => page.refuse_comments(),
+            Item::Heading => {
+                page.owner = Owner::Nothing;
+                page.refuse_comments()
+            }
+        };
+        found.problems.extend(read.err());
+        page.copied.add(0).map_err(|problem| problem.at(&Place::file(file.clone())))?;
+    }
+    found.cases.append(&mut page.cases);
+    Ok(())
+}
+
+impl Page<'_> {
+    fn place(&self, line: usize) -> Place {
+        Place::new(self.file.clone(), line)
+    }
+
+    fn comment(&mut self, range: Range<usize>, line: usize) -> Result<()> {
+        let (marker, text) = (&self.config.comment, self.text[range.clone()].trim_start());
+        if let Some(rest) = text.strip_prefix(marker) {
+            self.comments.push((range.end - rest.len()..range.end, line));
+            return Ok(());
+        }
+        let word = text.split([' ', '\n', ':']).next().unwrap_or_default();
+        let name = marker.trim_end_matches(':');
+        if nearest(word, [name]).is_some() && (word == name || text[word.len()..].starts_with(':')) {
+            let problem = Diagnostic::new("nothing reads this comment").at(&self.place(line));
+            return Err(problem.help(format!("did you mean `{marker}`?")));
+        }
+        Ok(())
+    }
+
+    /// A comment is about the block right after it.
+    fn refuse_comments(&mut self) -> Result<()> {
+        let Some((_, line)) = self.comments.drain(..).next() else { return Ok(()) };
+        let message = format!("no `{}` block follows this comment", self.config.langs.join("` or `"));
+        Err(Diagnostic::new(message).at(&self.place(line)))
+    }
+
+    fn block(&mut self, block: &Block) -> Result<()> {
+        let lang = block.lang.to_lowercase();
+        if let Some(lang) = self.config.langs.iter().find(|known| known.to_lowercase() == lang) {
+            self.owner = Owner::Other;
+            let case = self.case(block, lang)?;
+            self.cases.push(case);
+            self.owner = Owner::Case;
+            return Ok(());
+        }
+        self.refuse_comments()?;
+        let output = self.config.output.as_deref().unwrap_or("output");
+        let (name, engine) = block.lang.split_at(block.lang.find('[').unwrap_or(block.lang.len()));
+        match name {
+            _ if name == output => self.attach(block, &[self.context.suite.main_stream(), engine].concat()),
+            "stdout" | "stderr" | "stdin" => self.attach(block, &block.lang),
+            _ => {
+                let follows_case = std::mem::replace(&mut self.owner, Owner::Other) == Owner::Case;
+                let streams = [output, "stdout", "stderr"].into_iter().filter(|_| follows_case);
+                let near = nearest(name, streams).filter(|_| name.len() > 4);
+                let swapped = || self.config.langs.iter().find(|known| is_transposed(&lang, known));
+                near.or_else(|| swapped().map(String::as_str)).map_or(Ok(()), |meant| {
+                    let problem = Diagnostic::new(format!("nothing reads this `{name}` block"));
+                    Err(problem.help(format!("did you mean `{meant}`?")))
+                })
+            }
+        }
+    }
+
+    /// Gives the latest case the field that `block` holds.
+    fn attach(&mut self, block: &Block, key: &str) -> Result<()> {
+        // A language that the suite chose, such as `text`, has other uses too.
+        let has_other_uses = self.config.output.as_ref() == Some(&block.lang);
+        let place = self.place(block.line + 1);
+        let case = match (&self.owner, self.cases.last_mut()) {
+            (Owner::Case, Some(case)) => case,
+            (Owner::Nothing, _) if !has_other_uses => {
+                return Err(Diagnostic::new(format!("this `{}` block follows no program", block.lang)));
+            }
+            _ => return Ok(()),
+        };
+        let slot = Arc::new(Body::new(block, closing(block)?));
+        let value = Value::Text(block.text.as_str().into());
+        case.fields.push(Target::find(self.context, key)?.field(value, place, Some(slot)));
+        Ok(())
+    }
+
+    fn case(&mut self, block: &Block, lang: &str) -> Result<Case> {
+        self.count += 1;
+        let mut fields = vec![Field::new("lang", Value::Text(lang.into()), self.place(block.line))];
+        let mut program = Arc::new(BString::from(block.text.as_str()));
+        self.programs.insert(self.count.to_string(), program.clone());
+        for (range, line) in
+            std::mem::take(&mut self.comments).into_iter().chain([(block.info.clone(), block.line)])
+        {
+            fields.extend(self.settings(range, line)?);
+        }
+        let text_of = |name: &str| {
+            let field = fields.iter().find(|field| &*field.name == name)?;
+            if let Value::Text(text) = &field.value { Some((text.to_string(), &field.place)) } else { None }
+        };
+        if let Some((earlier, place)) = text_of("with") {
+            let base = self.earlier(&earlier).map_err(|problem| problem.at(place))?;
+            self.copied.add(base.len()).map_err(|problem| problem.at(&Place::file(self.file.clone())))?;
+            program = Arc::new([&base[..], &program[..]].concat().into());
+        }
+        let name = text_of("name").map_or(self.count.to_string(), |(name, _)| name);
+        let mut case = Case::new(format!("{}#{name}", self.context.name(self.file)), self.place(block.line));
+        fields.push(Field::new("source", Value::Text((*program).clone()), self.place(block.line + 1)));
+        self.programs.extend([self.count.to_string(), name].map(|key| (key, program.clone())));
+        case.fields = fields;
+        case.home = Some(Arc::new(self.home(block)?));
+        Ok(case)
+    }
+
+    fn earlier(&self, name: &str) -> Result<Arc<BString>> {
+        let program = self.programs.get(name).filter(|_| name != self.count.to_string());
+        program.cloned().ok_or_else(|| {
+            Diagnostic::new(format!("`with` names `{name}`, which is no earlier block of this page"))
+                .help("give the number of a block, counted from 1, or its `name`")
+        })
+    }
+
+    fn home(&self, block: &Block) -> Result<Home> {
+        let suite = self.context.suite;
+        let status = suite.field("exit").filter(|_| self.config.patterns.is_empty());
+        Ok(Home {
+            end: closing(block)?.end,
+            prefix: block.prefix.clone(),
+            output: (suite.main_stream(), self.config.output.clone().unwrap_or("output".into())),
+            status: status.map(|spec| (block.info.end, stated::key_of(spec).to_owned())),
+        })
+    }
+
+    /// The fields that a comment or an info string states.
+    fn settings(&self, range: Range<usize>, line: usize) -> Result<Vec<Field>> {
+        let text = self.text[range.clone()].trim_start_matches(|c: char| c == ',' || c.is_whitespace());
+        let (offset, text, place) = (range.end - text.len(), text.trim_end().as_bytes(), self.place(line));
+        let matched =
+            |regex, groups| Match { regex, groups, offset, place: place.clone(), forbidden: FORBIDDEN };
+        if text.is_empty() || self.config.patterns.is_empty() {
+            let settings = SETTING.captures_iter(text).map(|groups| matched(&SETTING, groups));
+            return settings.map(|setting| self.setting(&setting)).collect();
+        }
+        let found = self.config.patterns.iter().find_map(|regex| Some(matched(regex, regex.captures(text)?)));
+        let unknown = || {
+            Diagnostic::new(format!("`{}` matches none of the suite's `patterns`", text::brief(text, 80)))
+                .at(&place)
+        };
+        found.ok_or_else(unknown)?.fields(self.context, &[])
+    }
+
+    fn setting(&self, setting: &Match) -> Result<Field> {
+        let key = setting.groups[1].to_str_lossy();
+        if let Some(value) = setting.groups.iter().skip(2).flatten().next() {
+            return setting.field(self.context, &key, value);
+        }
+        let target = Target::find(self.context, &key).map_err(|problem| problem.at(&setting.place))?;
+        if !stated::is_flag(target.spec) {
+            let problem = Diagnostic::new(format!("`{key}` has no value")).at(&setting.place);
+            return Err(problem.help(format!("write `{key}=VALUE`")));
+        }
+        Ok(target.field(Value::Text("true".into()), setting.place.clone(), None))
+    }
+}
+
+fn closing(block: &Block) -> Result<Range<usize>> {
+    block.closing.clone().ok_or_else(|| Diagnostic::new("this block is never closed"))
+}
+
+/// Many languages are one letter apart, so only swapped letters count as a slip.
+fn is_transposed(word: &str, known: &str) -> bool {
+    word.len() > 2 && strsim::osa_distance(word, known) == 1 && strsim::levenshtein(word, known) == 2
+}
