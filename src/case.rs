@@ -23,7 +23,10 @@ pub struct Case {
 
 /// Steps that a case brings, which `plan` turns into a job's.
 #[derive(Debug)]
-pub enum OwnSteps {}
+pub enum OwnSteps {
+    /// The `RUN` lines of its file.
+    Lit(crate::lit::Settings),
+}
 
 impl Case {
     pub fn new(name: impl Into<Arc<str>>, place: Place) -> Self {

@@ -13,6 +13,7 @@ mod diagnostic;
 mod exec;
 pub mod filecheck;
 mod judge;
+mod lit;
 mod paths;
 mod plan;
 mod read;

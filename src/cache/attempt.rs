@@ -13,7 +13,7 @@ use super::tree::{Node, Tree};
 use super::{Cache, Digest};
 use crate::exec::host::Host;
 use crate::exec::scratch::Scratch;
-use crate::exec::{Ending, Label, Mode, Outcome, Step, Task, environment};
+use crate::exec::{Action, Ending, Label, Mode, Outcome, Step, Task, environment};
 use crate::{lock, sys};
 
 /// A signal that spoils a trace is mostly bad luck, so a short step gets further tries.
@@ -274,8 +274,15 @@ impl Attempt {
 fn declare(recorder: &mut Recorder, declared: &[bstr::BString], step: &Step, scratch: &Scratch) {
     declared.iter().for_each(|path| recorder.read_all(path));
     let (dir, env) = (scratch.fill(&step.dir), scratch.fill_all(&step.env));
-    let words = scratch.fill_all(step.argv());
-    let programs = words.first().into_iter().flat_map(|program| environment::candidates(program, &env, &dir));
+    let commands: Vec<_> = match &step.action {
+        Action::Pipelines(line) => line.commands().map(|command| scratch.fill_all(&command.argv)).collect(),
+        _ => vec![scratch.fill_all(step.argv())],
+    };
+    let words = commands.concat();
+    let programs = commands
+        .iter()
+        .flat_map(|words| words.first())
+        .flat_map(|program| environment::candidates(program, &env, &dir));
     let files = words.iter().map(|word| sys::path(&dir).join(sys::path(word))).filter(|path| path.is_file());
     programs.chain(files).for_each(|path| recorder.read(sys::bytes(&path)));
 }

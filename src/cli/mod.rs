@@ -31,6 +31,9 @@ type Outcome = Result<Conclusion, Problems>;
 /// The whole `crosscheck` command.
 pub fn main() -> ExitCode {
     sys::warden::serve_if_asked();
+    if let Some(status) = crate::lit::tools::run_if_named(&std::env::args_os().collect::<Vec<_>>()) {
+        return status.into();
+    }
     let jobserver = sys::jobserver();
     let arguments = with_command_first(std::env::args_os().collect());
     if arguments.get(1).is_some_and(|command| command == "filecheck") {

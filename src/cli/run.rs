@@ -59,7 +59,8 @@ pub fn lint(session: &Session, args: &SelectArgs) -> Outcome {
     problems.extend(schedule::require_ratchets(&plan).err());
     let mut seen = foldhash::HashSet::default();
     for id in plan.jobs.iter().take_while(|_| !session.cancel.is_raised()) {
-        problems.extend(plan.scope(*id).prepare().err().filter(|problem| seen.insert(problem.clone())));
+        let found = plan.scope(*id).prepare().err().into_iter().chain(plan.scope(*id).lint());
+        problems.extend(found.filter(|problem| seen.insert(problem.clone())));
     }
     if !problems.is_empty() {
         return Err(problems);

@@ -18,6 +18,8 @@ pub struct CheckSpec {
     pub steps: Vec<String>,
     pub extract: Vec<Extract>,
     pub compare: Compare,
+    /// For `filecheck`.
+    pub options: Vec<Template>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,12 +133,14 @@ pub(super) fn keys() -> Vec<Key> {
             "Looks only at what these regexes match.",
         ),
         key("compare", compare, "What counts as equal."),
+        key("options", texts(), "FileCheck's options, such as `--check-prefix=IR`."),
     ]
 }
 
 impl CheckSpec {
     pub fn new(kind: Kind, on: Channel) -> Self {
-        Self { kind, on, artifact: None, steps: Vec::new(), extract: Vec::new(), compare: Compare::Exact }
+        let (steps, extract, options) = Default::default();
+        Self { kind, on, artifact: None, steps, extract, compare: Compare::Exact, options }
     }
 
     /// Any of the keys makes a field an expectation.
@@ -153,7 +157,14 @@ impl CheckSpec {
             steps: node.texts_of("steps"),
             extract: node.items_of("extract").filter_map(Extract::load).collect(),
             compare: node.get("compare").and_then(Compare::load).unwrap_or(Compare::Exact),
+            options: match node.get("options").and_then(Command::words) {
+                Some(Command::Words(words)) => words,
+                _ => Vec::new(),
+            },
         };
+        if let Some(options) = node.get("options").filter(|_| check.kind != Kind::FileCheck) {
+            options.report_key(Diagnostic::new("`options` goes with `check = \"filecheck\"`"));
+        }
         if let Some(compare) = node.get("compare").filter(|_| check.kind != Kind::Equals) {
             compare.report_key(Diagnostic::new("`compare` goes with `check = \"equals\"`"));
         }

@@ -38,7 +38,7 @@ impl Template {
         Self { parts: vec![Part::Literal(text.into())] }
     }
 
-    /// Only `{name}` and `{name:form}` are holes, so JSON, `awk` and `${VAR}` need no escapes.
+    /// Only `{name}` and `{name:form}` are holes, so JSON, `awk`, `${VAR}` and `%{x}` need no escapes.
     pub fn parse(text: &str) -> Result<Self> {
         let mut template = Self::default();
         let mut rest = text;
@@ -51,7 +51,7 @@ impl Template {
                     template.push(&from_brace[1..=length]);
                     length + 2
                 }
-                (None, Some(length)) if !before.ends_with('$') => {
+                (None, Some(length)) if !before.ends_with(['$', '%']) => {
                     template.parts.push(Part::Hole(Hole::parse(&from_brace[1..length - 1])?));
                     length
                 }

@@ -5,6 +5,7 @@ pub mod environment;
 pub mod host;
 mod local;
 mod machine;
+pub mod pipeline;
 pub mod process;
 pub mod scratch;
 pub mod script;

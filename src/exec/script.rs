@@ -38,11 +38,20 @@ pub fn render(task: &Task, steps: usize) -> Option<String> {
 
 /// The step's command alone, for a person to read.
 pub fn summary(step: &Step) -> String {
-    let words: Vec<String> = step.argv().iter().map(|item| word(item)).collect();
+    let words: Vec<String> = match &step.action {
+        Action::Pipelines(line) => vec![line.render(&word)],
+        _ => step.argv().iter().map(|item| word(item)).collect(),
+    };
     text::brief(words.join(" ").replace("\"$T\"/work", "$TMP").as_bytes(), 400)
 }
 
 fn command(task: &Task, step: &Step, base: &[BString]) -> Option<String> {
+    let own: Vec<&BString> = step.env.iter().filter(|entry| !base.contains(entry)).collect();
+    if let Action::Pipelines(line) = &step.action {
+        let exports: String = own.iter().map(|entry| format!("export {}; ", word(entry))).collect();
+        let options = if line.pipefail { "set -o pipefail; " } else { "" };
+        return Some(format!("({options}{exports}{}) </dev/null", line.render(&word)));
+    }
     let Action::Process(process) = &step.action else { return None };
     let mut stdin = Vec::new();
     match &task.batch {
@@ -53,7 +62,6 @@ fn command(task: &Task, step: &Step, base: &[BString]) -> Option<String> {
     if !stdin.is_empty() {
         words.extend([printf(&stdin)?, "|".into()]);
     }
-    let own: Vec<&BString> = step.env.iter().filter(|entry| !base.contains(entry)).collect();
     words.extend((!own.is_empty()).then(|| "env".to_owned()));
     words.extend(own.into_iter().chain(&process.argv).map(|item| word(item)));
     words.extend(process.stdout.iter().map(|file| format!("> {}", word(file))));

@@ -7,6 +7,7 @@ use bstr::BString;
 use serde::{Deserialize, Serialize};
 
 use super::batch::Framing;
+use super::pipeline::Line;
 use super::scratch::Scratch;
 use crate::cache::Receipt;
 
@@ -74,6 +75,7 @@ pub struct Step {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Action {
     Process(Process),
+    Pipelines(Line),
     /// Gives an outcome for each input that it answers.
     Batch {
         argv: Vec<BString>,
@@ -135,6 +137,7 @@ impl Action {
     pub fn words_mut(&mut self) -> Vec<&mut BString> {
         match self {
             Self::Process(process) => process.argv.iter_mut().chain(&mut process.stdout).collect(),
+            Self::Pipelines(line) => line.words_mut(),
             Self::Batch { argv, .. } => argv.iter_mut().collect(),
         }
     }
@@ -143,6 +146,7 @@ impl Action {
     pub fn inputs_mut(&mut self) -> Vec<&mut BString> {
         match self {
             Self::Process(process) => vec![&mut process.stdin],
+            Self::Pipelines(_) => Vec::new(),
             Self::Batch { inputs, .. } => inputs.iter_mut().collect(),
         }
     }
@@ -153,6 +157,7 @@ impl Step {
     pub fn argv(&self) -> &[BString] {
         match &self.action {
             Action::Process(Process { argv, .. }) | Action::Batch { argv, .. } => argv,
+            Action::Pipelines(line) => line.program(),
         }
     }
 

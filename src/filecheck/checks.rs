@@ -150,6 +150,14 @@ impl Checks {
     }
 }
 
+/// Whether the options are valid, and neither they nor the text have a directive.
+pub fn checks_nothing(check_text: &[u8], options: &Options) -> bool {
+    let has_none = |(prefixes, comments): (Vec<&str>, Vec<&str>)| {
+        scan::directives(check_text, &prefixes, &comments).is_empty()
+    };
+    options.implicit_check_not.is_empty() && options.prefixes().is_ok_and(has_none)
+}
+
 fn require_used(prefixes: &[&str], used: &[bool], options: &Options) -> Result<(), Failure> {
     let implicit_only = options.check_prefixes.is_empty() && !options.implicit_check_not.is_empty();
     let excused = implicit_only || options.allow_unused_prefixes && used.contains(&true);

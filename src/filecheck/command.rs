@@ -60,6 +60,24 @@ pub fn run(
     Outcome { status, stderr: stderr.into_bytes() }
 }
 
+/// Like [`run`], after the options in `preset`, which is the value of `FILECHECK_OPTS`.
+pub fn run_after(
+    preset: &[u8],
+    args: &[OsString],
+    cwd: &Path,
+    stdin: &mut dyn FnMut() -> io::Result<Vec<u8>>,
+    read: &mut dyn FnMut(&Path) -> io::Result<Vec<u8>>,
+) -> Outcome {
+    let Some(preset) = str::from_utf8(preset).ok().and_then(shlex::split) else {
+        return Outcome {
+            status: UNUSABLE,
+            stderr: "error: FILECHECK_OPTS cannot be split into words\n".into(),
+        };
+    };
+    let args: Vec<_> = preset.into_iter().map(OsString::from).chain(args.to_vec()).collect();
+    run(&args, cwd, stdin, read)
+}
+
 /// A file's name for messages, and its bytes.
 type Loaded = Result<(String, Vec<u8>), String>;
 
@@ -89,16 +107,13 @@ pub fn main(args: &[OsString]) -> u8 {
         return 0;
     }
     let preset = std::env::var_os("FILECHECK_OPTS").unwrap_or_default();
-    let Some(preset) = preset.to_str().and_then(shlex::split) else {
-        let _ = writeln!(io::stderr(), "error: FILECHECK_OPTS cannot be split into words");
-        return UNUSABLE as u8;
-    };
-    let args: Vec<_> = preset.into_iter().map(OsString::from).chain(args.to_vec()).collect();
     let mut stdin = || {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes).map(|_| bytes)
     };
-    let outcome = run(&args, Path::new(""), &mut stdin, &mut |path| std::fs::read(path));
+    let outcome = run_after(preset.as_encoded_bytes(), args, Path::new(""), &mut stdin, &mut |path| {
+        std::fs::read(path)
+    });
     let _ = io::stderr().write_all(&outcome.stderr);
     outcome.status as u8
 }

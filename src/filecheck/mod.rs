@@ -17,8 +17,8 @@ mod text;
 mod variables;
 mod verify;
 
-pub use checks::Checks;
-pub use command::{Outcome, main, run};
+pub use checks::{Checks, checks_nothing};
+pub use command::{Outcome, main, run, run_after};
 pub use failure::Failure;
 pub use lint::{Finding, suspicious};
 pub use options::{Invocation, Options, parse_args};

@@ -9,7 +9,6 @@ use regex::bytes::Regex;
 use super::expect::{Check, Expect};
 use super::{Mismatch, Part, Tools, compare, output, tap};
 use crate::config::{self, Compare, Kind};
-use crate::filecheck::{Checks, Options};
 use crate::{lock, text};
 
 pub struct Examiner<'a> {
@@ -33,10 +32,10 @@ impl Examiner<'_> {
                 Ok(problems.into_iter().map(Mismatch::new).collect())
             }
             Kind::FileCheck => {
-                let checks = Checks::parse(wanted, &Options::default()).map_err(|failure| failure.message)?;
-                let place = self.check.source.place();
+                let checks = self.check.directives.as_ref().ok_or("there are no directives")?;
+                let name = self.check.source.whole_file().unwrap_or(&self.check.field.name);
                 let mismatch = checks.run(self.actual).err().map(|failure| Mismatch {
-                    note: failure.render(place.as_ref().map_or("checks", |place| &place.file), &self.subject),
+                    note: failure.render(name, &self.subject),
                     ..Mismatch::new(format!("{}: {}", self.subject, failure.message))
                 });
                 Ok(mismatch.into_iter().collect())

@@ -9,6 +9,7 @@ use super::expect::{Check, Expect, Want};
 use super::{Mark, output};
 use crate::config::{Channel, Detector, Effect, Kind};
 use crate::exec::{Ending, Outcome};
+use crate::sys::signals;
 use crate::text;
 
 /// Panics, sanitizer reports and internal errors. Each has a word that is cheap to look for first.
@@ -68,22 +69,20 @@ pub fn trips<'a>(expect: &Expect<'a>, outcomes: &[Outcome]) -> Vec<Trip<'a>> {
 pub fn crash(expect: &Expect, outcomes: &[Outcome]) -> Option<(usize, String)> {
     static PATTERNS: LazyLock<Vec<Regex>> =
         LazyLock::new(|| CRASHES.iter().map(|(_, p)| built_in(p)).collect());
-    static FROM_SHELL: LazyLock<Regex> = LazyLock::new(|| {
-        built_in(
-            r"(^|\d )(Segmentation fault|Aborted|Illegal instruction|Bus error|Floating point exception|Killed)\b",
-        )
-    });
     outcomes.iter().enumerate().find_map(|(step, outcome)| {
         let text = stream(expect, step, outcome, &Channel::Stderr);
-        let is_news =
-            |word: &str| text.contains_str(word) && !expect.checks.iter().any(|check| names(check, word));
+        let is_news = |word: &str| {
+            text.contains_str(word)
+                && !expect.own_checks.contains_str(word)
+                && !expect.checks.iter().any(|check| names(check, word))
+        };
         let patterns =
             (0..CRASHES.len()).filter(|index| is_news(CRASHES[*index].0)).map(|index| &PATTERNS[index]);
         // A wrapper script turns its child's signal into a status, and says so.
         let is_unasked =
             !expect.exit.allowed.iter().flatten().any(|s| matches!(s, super::Status::Code(129..)));
         let from_shell =
-            (matches!(outcome.ending, Ending::Exit(129..160)) && is_unasked).then(|| &*FROM_SHELL);
+            (matches!(outcome.ending, Ending::Exit(129..160)) && is_unasked).then(|| &*signals::SHELL_REPORT);
         patterns.chain(from_shell).find_map(|pattern| {
             let is_claimed = |line: &[u8]| {
                 expect.detectors.iter().flat_map(|(d, _)| &d.patterns).any(|p| p.is_match(line))

@@ -6,15 +6,18 @@ use bstr::BString;
 use serde::Serialize;
 
 use super::status::Status;
-use crate::case::Field;
+use crate::case::{Field, Value};
 use crate::config::{Channel, CheckSpec, Detector, Effect, FieldSpec, Kind, Normalizer};
 use crate::diagnostic::Place;
+use crate::filecheck::Checks;
 
 #[derive(Debug)]
 pub struct Expect<'a> {
     /// One for each outcome of a job that gets to its end.
     pub steps: Vec<StepInfo>,
     pub checks: Vec<Check<'a>>,
+    /// The text of the checks that the steps make themselves.
+    pub own_checks: BString,
     pub exit: Exit<'a>,
     pub reject: Option<Reject>,
     /// Whether to accept the case is for another engine to say.
@@ -44,6 +47,8 @@ pub struct Check<'a> {
     pub steps: Steps,
     pub want: Want,
     pub source: Source<'a>,
+    /// For `filecheck`: the wanted text, parsed.
+    pub directives: Option<Box<Checks>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -107,6 +112,15 @@ impl Source<'_> {
             Self::File(file) => Some(Place::file(file.clone())),
             Self::Computed(place) | Self::Default(place) => Some(place.clone()),
             Self::Unstated => None,
+        }
+    }
+
+    /// The file, if the value is all of one.
+    pub fn whole_file(&self) -> Option<&Arc<str>> {
+        match self {
+            Self::Field(field) if field.value == Value::File => Some(&field.place.file),
+            Self::File(file) => Some(file),
+            _ => None,
         }
     }
 

@@ -21,14 +21,16 @@ impl<'a> Scope<'a> {
         let exit = self.exit(reject.is_some())?;
         let mut expect = Expect {
             accepts_like_peer: self.agrees_on(ACCEPTS) && reject.is_none() && !exit.source.is_stated(),
-            checks: self.checks(&steps.infos)?,
+            checks: self.checks(&steps.infos, steps.own_checks.is_some())?,
+            own_checks: steps.own_checks.take().unwrap_or_default(),
             steps: std::mem::take(&mut steps.infos),
             exit,
             reject,
             files: std::mem::take(&mut steps.files),
             xfail: self
                 .reason("xfail")?
-                .map(|(why, resolved)| (why, resolved.source.place().unwrap_or(self.case.place.clone()))),
+                .map(|(why, resolved)| (why, resolved.source.place().unwrap_or(self.case.place.clone())))
+                .or(steps.xfail.take()),
             detectors: Vec::new(),
             trips: Vec::new(),
             normalizers: Vec::new(),
@@ -99,7 +101,7 @@ impl<'a> Scope<'a> {
         Ok(Exit { allowed: allowed.map(|status| vec![status]), source: Source::Unstated })
     }
 
-    fn checks(&self, steps: &[StepInfo]) -> Result<Vec<Check<'a>>> {
+    fn checks(&self, steps: &[StepInfo], may_print: bool) -> Result<Vec<Check<'a>>> {
         let (mut checks, mut unstated) = (Vec::new(), Vec::new());
         for field in &self.suite.fields {
             let Some(spec) = &field.check else { continue };
@@ -156,7 +158,7 @@ impl<'a> Scope<'a> {
             let is_covered = checks
                 .iter()
                 .any(|other| !matches!(other.source, Source::Unstated) && overlaps(&check, other));
-            let empty = (is_main && !is_covered).then(BString::default);
+            let empty = (is_main && !is_covered && !may_print).then(BString::default);
             check.want = match empty {
                 _ if self.agrees_on(&check.field.name) => Want::Peer(empty),
                 Some(empty) if !self.suite.compares_engines() => Want::Text(empty),
@@ -207,7 +209,14 @@ impl<'a> Scope<'a> {
             }
             _ => {}
         }
-        Ok(Some(Check { field, spec, on, steps, want, source }))
+        let directives = match &want {
+            Want::Text(text) if spec.kind == Kind::FileCheck => match self.directives(spec, text, &source)? {
+                None => return Ok(None),
+                parsed => parsed.map(Box::new),
+            },
+            _ => None,
+        };
+        Ok(Some(Check { field, spec, on, steps, want, source, directives }))
     }
 
     fn arm_detectors(&self, expect: &mut Expect<'a>) -> Result<()> {

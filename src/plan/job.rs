@@ -52,6 +52,9 @@ impl<'a> Scope<'a> {
         }
         self.copy_in()?;
         let mut steps = self.steps()?;
+        if let Some(why) = steps.skip {
+            return Ok(Prepared::Skip(why));
+        }
         let expect = self.expect(&mut steps)?;
         let batch =
             self.engine.batch.as_ref().filter(|_| steps.are_the_engines).map(|batch| batch.framing.clone());

@@ -6,9 +6,10 @@ use std::time::Duration;
 use bstr::{BString, ByteSlice};
 
 use super::scope::Scope;
+use crate::case::OwnSteps;
 use crate::config::command::Env;
 use crate::config::{self, Cwd, StepSpec, Template};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::exec::{Action, Process, SCRATCH, Seed, SeedContent, Step, environment};
 use crate::judge::{Presence, StepInfo};
 use crate::{paths, text};
@@ -21,6 +22,11 @@ pub struct Steps {
     pub files: Vec<Presence>,
     /// They are the engine's own, not a rule's or the case's.
     pub are_the_engines: bool,
+    /// What a case's own steps say of it on this engine.
+    pub skip: Option<String>,
+    pub xfail: Option<(String, Place)>,
+    /// For steps that check their own output, which then need not be empty: the text of those checks.
+    pub own_checks: Option<BString>,
 }
 
 impl<'a> Scope<'a> {
@@ -54,7 +60,7 @@ impl<'a> Scope<'a> {
     pub(super) fn steps(&self) -> Result<Steps> {
         match self.case.steps.as_deref() {
             None => self.configured_steps(),
-            Some(own) => match *own {},
+            Some(OwnSteps::Lit(settings)) => self.lit_steps(settings),
         }
     }
 

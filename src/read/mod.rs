@@ -2,6 +2,7 @@
 
 mod dirs;
 mod files;
+mod lit;
 pub mod markdown;
 mod sidecar;
 mod spec;
@@ -44,6 +45,11 @@ pub trait Reader: Debug + Send + Sync {
     fn own_engine(&self) -> Option<&'static str> {
         None
     }
+
+    /// Likely slips in a case that do not stop a run. Only `lint` asks for them.
+    fn lint(&self, _context: &Context, _case: &Case) -> Vec<Diagnostic> {
+        Vec::new()
+    }
 }
 
 /// A reader's keys in a suite's table, and how to make it from that table if the suite uses it.
@@ -53,6 +59,7 @@ type Registration = (fn() -> Vec<Key>, fn(Node) -> Option<Box<dyn Reader>>);
 const READERS: &[Registration] = &[
     (files::keys, files::load),
     (dirs::keys, dirs::load),
+    (lit::keys, lit::load),
     (spec::keys, spec::load),
     (markdown::keys, markdown::load),
 ];

@@ -6,7 +6,7 @@ use bstr::{BString, ByteSlice};
 use foldhash::HashSet;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::exec::{PRIVATE, environment};
+use crate::exec::{Action, PRIVATE, environment};
 use crate::plan::{Job, Plan, Prepared};
 use crate::sys::{self, files::Stamp};
 use crate::text;
@@ -54,6 +54,8 @@ impl Preflight {
                         .notice(format!("skipping the optional engine {}: {missing}", config.name));
                     preflight.absent.push((engine, missing));
                 }
+                // A tool that one case names for itself must not keep the others from running.
+                Err(_) if matches!(job.task.steps[0].action, Action::Pipelines(_)) => {}
                 Err(_) if !done.insert(engine) => {}
                 Err(missing) => {
                     let mut problem =

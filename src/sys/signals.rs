@@ -1,12 +1,27 @@
 //! Signal names, and Ctrl-C.
 
 use std::io::{self, PipeReader, PipeWriter, Write};
-use std::sync::Arc;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
+use regex::bytes::Regex;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::{AsHandle, Handle};
+
+/// What a shell prints when its child is killed.
+pub static SHELL_REPORT: LazyLock<Regex> = LazyLock::new(|| {
+    let causes = "Segmentation fault|Aborted|Illegal instruction|Bus error|Floating point exception|Killed";
+    Regex::new(&format!(r"(?m-u)(^|\d )({causes})\b")).expect("a valid regex")
+});
+
+/// Ends this process by the signal that ended a child. Gives an exit status if that fails.
+pub fn die_like(child: ExitStatus) -> u8 {
+    child.signal().inspect(|signal| _ = signal_hook::low_level::emulate_default_handler(*signal));
+    1
+}
 
 pub fn name(signal: i32) -> String {
     signal_hook::low_level::signal_name(signal).map_or_else(|| format!("SIG{signal}"), str::to_owned)
