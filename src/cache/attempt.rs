@@ -166,7 +166,7 @@ impl Attempt {
         for key in keys.all() {
             let Some(manifest) = cache.facts.store.get::<Manifest>(&key) else { continue };
             match manifest.difference(cache, tree) {
-                None => return Ok(Arc::new(Draft { manifest, contents: Default::default() })),
+                None => return Ok(Arc::new(Draft { manifest, contents: Default::default(), facts: Vec::new() })),
                 changed => difference = difference.or(changed.filter(|_| key == keys.key.exact)),
             }
         }
@@ -224,7 +224,7 @@ impl Attempt {
         let is_settled = |outcome: &Outcome| {
             outcome.leaked == 0 && matches!(outcome.ending, Ending::Exit(_) | Ending::Signal(_))
         };
-        let is_complete = !recorder.has_given_up() && outcomes.iter().all(is_settled);
+        let is_complete = !recorder.has_given_up() && recorder.leftovers().next().is_none() && outcomes.iter().all(is_settled);
         let Some(after) = Tree::scan(scratch).filter(|_| is_complete) else { return Ok(outcomes) };
         cache.count_trace(&task.label.engine, None);
         let mut inputs = recorder.into_inputs();
@@ -250,6 +250,7 @@ impl Attempt {
     ) -> Restart {
         let cache = &self.pending.cache;
         let reason = recorder.given_up.take().unwrap_or_default();
+        recorder.leftovers().for_each(|file| _ = std::fs::remove_file(file));
         self.tries += 1;
         let was_unlucky = reason == sys::trace::INTERRUPTED
             && self.tries < TRIES
@@ -297,18 +298,13 @@ impl Pending {
 impl Drop for Pending {
     fn drop(&mut self) {
         self.land(None);
-        let store = &self.cache.facts.store;
         self.run.green = *self.doubts.get_mut() == 0;
-        for (keys, draft) in self.drafts.iter().filter(|_| self.run.green) {
-            draft.contents.iter().for_each(|(name, bytes)| store.put_bytes(name, bytes));
-            keys.iter().for_each(|key| store.put(key, &draft.manifest));
-        }
         if self.has_run {
-            store.put(&explain::job_key(&self.label), &self.run);
+            self.cache.facts.store.put(&explain::job_key(&self.label), &self.run);
         }
-        for (key, _) in &self.flights {
-            lock(&self.cache.flights).remove(key);
-        }
+        let mut drafts = std::mem::take(&mut self.drafts);
+        drafts.retain(|_| self.run.green);
+        self.cache.commit(drafts, self.flights.iter().map(|(key, _)| *key).collect());
     }
 }
 

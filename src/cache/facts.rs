@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::store::Store;
-use super::{Digest, digest_of, shorten};
+use super::{Digest, digest, digest_of, shorten};
 use crate::lock;
 use crate::sys::{self, files, files::Stamp};
 
@@ -18,7 +18,7 @@ use crate::sys::{self, files, files::Stamp};
 const WORTH_A_STAMP: u64 = 32 << 10;
 
 /// How closely a step looked at a path. Each level includes those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Look {
     /// Its kind, its permissions, and where it points if it is a link.
     Shape,
@@ -31,7 +31,7 @@ pub enum Look {
     Subtree,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// With the error that says so.
     Absent(i32),
@@ -117,12 +117,21 @@ impl Facts {
         if look == Look::Program {
             fact.is_tool.store(true, Ordering::Relaxed);
         }
-        let (content, mentions_root) = match &fact.kind {
+        let (mut state, mentions_root) = match &fact.kind {
             _ if fact.shows_content(look) => (*fact.content.get_or_init(|| self.read(fact)))?,
-            Kind::Link(target) => (Digest::default(), target.contains_str(&self.root)),
+            Kind::Link(target) => (digest(target), target.contains_str(&self.root)),
             _ => (Digest::default(), false),
         };
-        Some((digest_of(&(&fact.kind, fact.access, content)), mentions_root))
+        let kind = match fact.kind {
+            Kind::Absent(error) => error as u8,
+            Kind::Dir => 252,
+            Kind::File => 253,
+            Kind::Link(_) => 254,
+            Kind::Special => 255,
+        };
+        state[0] = kind;
+        state[1..5].iter_mut().zip(fact.access.to_le_bytes()).for_each(|(byte, access)| *byte ^= access);
+        Some((state, mentions_root))
     }
 
     /// Whether the disk still agrees. If not, the fact is forgotten.

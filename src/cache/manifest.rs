@@ -1,11 +1,12 @@
 //! What a step read and what came of it. One comparison decides a hit and names a miss.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-use super::facts::{Kind, Look};
+use super::facts::{Fact, Kind, Look};
 use super::record::{Inputs, below};
 use super::tree::{Changes, Node, Tree};
 use super::{Cache, Digest, digest, digest_of};
@@ -46,10 +47,12 @@ pub struct Input {
 pub struct Draft {
     pub manifest: Manifest,
     pub contents: BTreeMap<Digest, Vec<u8>>,
+    /// Must still hold when it is stored, or they may have changed under the step.
+    pub facts: Vec<(Arc<Fact>, Look)>,
 }
 
 impl Draft {
-    /// `None` if an input changed while the step ran. `tree` is as it was before the step.
+    /// `None` if an input cannot be read. `tree` is as it was before the step.
     pub fn new(
         cache: &Cache,
         inputs: Inputs,
@@ -58,21 +61,17 @@ impl Draft {
         mut contents: BTreeMap<Digest, Vec<u8>>,
     ) -> Option<Self> {
         let facts = &cache.facts;
-        let (mut system, mut project, mut tied, mut all_hold) =
-            (Vec::new(), Vec::new(), inputs.tied_to_root, true);
+        let (mut system, mut project, mut tied) = (Vec::new(), Vec::new(), inputs.tied_to_root);
+        let mut seen = Vec::with_capacity(inputs.outside.len());
         for (path, (fact, look)) in inputs.outside {
-            let state = facts.state(&fact, look);
-            all_hold &= facts.still_holds(&fact, look);
-            let (state, mentions_root) = state?;
+            let (state, mentions_root) = facts.state(&fact, look)?;
             tied |= mentions_root;
             let existed = !matches!(fact.kind, Kind::Absent(_));
             match below(&path, &facts.root) {
                 Some(name) => project.push(Input { path: name.into(), look, state, existed }),
                 None => system.push(Input { path, look, state, existed }),
             }
-        }
-        if !all_hold {
-            return None;
+            seen.push((fact, look));
         }
         // Below a directory that was not there, everything is the step's own.
         let matters =
@@ -100,6 +99,7 @@ impl Draft {
         Some(Self {
             manifest: Manifest { system: name, project, private: private.collect(), root, result },
             contents: written,
+            facts: seen,
         })
     }
 }

@@ -2,6 +2,7 @@
 //! then read. It is reused only if both still hold, and when in doubt it runs.
 
 mod attempt;
+mod commit;
 mod explain;
 mod facts;
 mod key;
@@ -52,6 +53,7 @@ pub struct Cache {
     systems: Mutex<HashMap<Digest, Option<String>>>,
     environments: Mutex<HashSet<[u8; 3]>>,
     flights: Mutex<HashMap<Digest, attempt::Flight>>,
+    queue: Mutex<commit::Queue>,
     can_trace: AtomicBool,
     /// For each engine: why steps could not be traced, or `None` once one could.
     refusals: Mutex<HashMap<Arc<str>, Option<Vec<String>>>>,
@@ -70,12 +72,13 @@ impl Cache {
         let facts = Facts::new(sys::bytes(root).into(), Store::new(dir));
         let own = facts.get(sys::bytes(&std::env::current_exe().ok()?.canonicalize().ok()?));
         let identity = digest_of(&(facts.state(&own, Look::Content)?.0, sys::identity()));
-        let (systems, environments, flights, refusals) = Default::default();
+        let (systems, environments, flights, queue, refusals) = Default::default();
         let can_trace = AtomicBool::new(true);
-        Some(Arc::new(Self { facts, limit, identity, systems, environments, flights, can_trace, refusals }))
+        Some(Arc::new(Self { facts, limit, identity, systems, environments, flights, queue, can_trace, refusals }))
     }
 
     pub fn close(&self) -> Closing {
+        self.flush();
         let mut notices = Vec::new();
         if !self.can_trace() {
             notices

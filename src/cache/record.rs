@@ -34,6 +34,8 @@ pub struct Recorder {
     inputs: Inputs,
     /// Paths that lead nowhere near the private directory, and so resolve as they did before.
     seen: HashMap<BString, u8>,
+    /// Files that the step made in a shared temporary directory. It must remove them again.
+    temporary: Vec<BString>,
     calls: usize,
     pub given_up: Option<String>,
 }
@@ -50,8 +52,8 @@ enum Target {
 
 impl Recorder {
     pub(super) fn new(cache: Arc<Cache>, private: &[u8]) -> Self {
-        let (inputs, seen) = Default::default();
-        Self { cache, private: private.into(), inputs, seen, calls: 0, given_up: None }
+        let (inputs, seen, temporary) = Default::default();
+        Self { cache, private: private.into(), inputs, seen, temporary, calls: 0, given_up: None }
     }
 
     pub fn fresh(&self) -> Self {
@@ -71,6 +73,11 @@ impl Recorder {
     pub fn cannot_trace(&mut self) {
         self.cache.lose_tracing();
         self.given_up = Some("reads cannot be traced here".into());
+    }
+
+    /// The step's temporary files that are still there.
+    pub(super) fn leftovers(&self) -> impl Iterator<Item = &std::path::Path> {
+        self.temporary.iter().map(|path| sys::path(path)).filter(|path| path.symlink_metadata().is_ok())
     }
 
     pub fn into_inputs(self) -> Inputs {
@@ -130,7 +137,7 @@ impl Recorder {
     fn access(&mut self, access: &Access, depth: usize) -> Result<(), String> {
         let Access { path, follow, effect } = access;
         let way = 1 << (2 * (*effect as u8).min(3) + u8::from(*follow));
-        if *effect != Effect::Write && self.seen.get(path).is_some_and(|ways| ways & way != 0) {
+        if !effect.changes() && self.seen.get(path).is_some_and(|ways| ways & way != 0) {
             return Ok(());
         }
         let look = match effect {
@@ -138,7 +145,7 @@ impl Recorder {
             Effect::Inspect => Look::Content,
             Effect::Open => Look::Listing,
             Effect::Execute => Look::Program,
-            Effect::Write => Look::Subtree,
+            _ => Look::Subtree,
         };
         let shown = || text::visible(path);
         let (target, is_lasting) = self.resolve(path, *follow)?;
@@ -148,7 +155,13 @@ impl Recorder {
                 let runs = *effect == Effect::Execute && sys::files::is_executable(sys::path(path));
                 if runs { trace::interpreter(sys::path(path))? } else { None }
             }
-            Target::Outside(_) if *effect == Effect::Write => {
+            Target::Outside(fact) if effect.changes() && is_bound_to_fail(*effect, &fact) => None,
+            Target::Outside(fact) if *effect == Effect::CreateFile && is_in_temp_dir(&fact.path) => {
+                self.inputs.outside.remove(&fact.path);
+                self.temporary.push(fact.path.clone());
+                None
+            }
+            Target::Outside(_) if effect.changes() => {
                 return Err(format!("it writes `{}`, outside its scratch directory", shown()));
             }
             Target::Outside(fact) if fact.kind == Kind::Special && *effect == Effect::Open => {
@@ -161,7 +174,7 @@ impl Recorder {
                 if runs { (**fact.interpreter.get_or_init(find)).clone()? } else { None }
             }
             Target::Unseen
-                if *effect == Effect::Write
+                if effect.changes()
                     && (path.starts_with(b"/sys") || path.starts_with(b"/proc/sys")) =>
             {
                 return Err(format!("it writes `{}`", shown()));
@@ -174,7 +187,7 @@ impl Recorder {
             }
             self.access(&Access { path, follow: true, effect: Effect::Execute }, depth + 1)?;
         }
-        if is_lasting && *effect != Effect::Write {
+        if is_lasting && !effect.changes() {
             *self.seen.entry(path.clone()).or_default() |= way;
         }
         Ok(())
@@ -203,6 +216,9 @@ impl Recorder {
             here.extend_from_slice(part);
             if let Some(verdict) = machine_state(&here, rest.get(at..).unwrap_or_default()) {
                 return verdict.map(|()| (Target::Unseen, true));
+            }
+            if self.temporary.iter().any(|path| *path == here) {
+                return Ok((Target::Unseen, false));
             }
             let (link, is_dir) = if let Some(name) = below(&here, &self.private) {
                 is_lasting = false;
@@ -278,6 +294,16 @@ impl Recorder {
             None => _ = self.inputs.private.insert(name.into(), look),
         }
     }
+}
+
+/// As when `mkdir -p` starts from the top. The memory of the run is not enough to rely on here.
+fn is_bound_to_fail(effect: Effect, fact: &Fact) -> bool {
+    let exists = sys::path(&fact.path).symlink_metadata().is_ok();
+    effect != Effect::Write && exists == (effect != Effect::Remove)
+}
+
+fn is_in_temp_dir(path: &[u8]) -> bool {
+    path.rsplit_once_str("/").is_some_and(|(dir, _)| matches!(dir, b"/tmp" | b"/var/tmp" | b"/dev/shm"))
 }
 
 /// The rest of `path` below `dir`; empty if they are the same.

@@ -88,6 +88,8 @@ pub struct SelectArgs {
     /// Only jobs that failed when they last ran
     #[arg(long, value_parser = BoolishValueParser::new())]
     pub failed: bool,
+    #[arg(skip)]
+    pub drops_unknown_entries: bool,
 }
 
 #[derive(Clone, Debug, Default, Args)]

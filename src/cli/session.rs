@@ -59,6 +59,7 @@ impl Session {
             suites: args.suite.clone(),
             tags: args.tag.clone(),
             shard: args.shard.clone(),
+            drops_unknown_entries: args.drops_unknown_entries,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use super::args::{BlessArgs, RatchetArgs};
+use super::args::{BlessArgs, RatchetArgs, SelectArgs};
 use super::{Outcome, Problems, Session};
 use crate::diagnostic::Diagnostic;
 use crate::judge::Verdict;
@@ -81,7 +81,8 @@ pub fn bless(session: &Session, args: &BlessArgs) -> Outcome {
 
 pub fn ratchet(session: &Session, args: &RatchetArgs) -> Outcome {
     let world = session.world(Some(&args.exec))?;
-    let mut plan = session.plan(&world, &args.select)?;
+    let select = SelectArgs { drops_unknown_entries: args.accept_regressions, ..args.select.clone() };
+    let mut plan = session.plan(&world, &select)?;
     let has_list = |suite: &crate::config::Suite| {
         suite.ratchet.is_some() || suite.detectors.iter().any(|d| d.baseline.is_some())
     };

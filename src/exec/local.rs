@@ -13,7 +13,8 @@ use super::scratch::{self, Scratch, ScratchPool};
 use super::task::{Action, Ending, Observation, Outcome, Reuse, SeedContent, Step, Task, Wanted};
 use super::{Executor, Mode, batch, pipeline};
 use crate::cache::{Attempt, Restart};
-use crate::{sys, text};
+use crate::sys::{self, files::Stamp};
+use crate::text;
 
 pub struct Local {
     host: Host,
@@ -71,7 +72,7 @@ impl Local {
         };
         self.host.prefork = (task.prefork && mode == Mode::Fast).then(|| task.label.engine.clone());
         self.host.forked = false;
-        let mut observation = Observation::default();
+        let (mut observation, stale) = (Observation::default(), stale_artifacts(task));
         for (index, step) in task.steps.iter().enumerate() {
             let perform = |host: &mut Host, scratch: &mut Scratch| perform(host, scratch, task, step);
             let mut outcomes = match &mut cache {
@@ -79,7 +80,7 @@ impl Local {
                 None => perform(&mut self.host, &mut scratch).unwrap_or_default(),
             };
             if let Some(outcome) = outcomes.last_mut() {
-                collect(outcome, &scratch, &self.host.machine, step, task.max_output);
+                collect(outcome, &scratch, &self.host.machine, step, task.max_output, &stale);
             }
             let goes_on = outcomes.last().is_some_and(|outcome| outcome.ending.is_success());
             observation.steps.append(&mut outcomes);
@@ -187,10 +188,19 @@ fn perform(host: &mut Host, scratch: &mut Scratch, task: &Task, step: &Step) -> 
     Some(outcomes)
 }
 
-fn collect(outcome: &mut Outcome, scratch: &Scratch, machine: &Machine, step: &Step, limit: usize) {
+/// Outside scratch, an earlier run may have left an artifact. It must not count as this job's.
+fn stale_artifacts(task: &Task) -> Vec<Stamp> {
+    let paths = task.steps.iter().flat_map(|step| step.artifacts.iter().map(|it| sys::path(&step.dir).join(sys::path(&it.path))));
+    paths.filter_map(|path| Some(Stamp::of(&std::fs::metadata(path).ok()?))).collect()
+}
+
+fn collect(outcome: &mut Outcome, scratch: &Scratch, machine: &Machine, step: &Step, limit: usize, stale: &[Stamp]) {
     for artifact in &step.artifacts {
         let path = sys::path(&scratch.fill(&step.dir)).join(sys::path(&scratch.fill(&artifact.path)));
         let Ok(metadata) = std::fs::metadata(&path) else { continue };
+        if stale.contains(&Stamp::of(&metadata)) {
+            continue;
+        }
         let mut content = BString::from(if metadata.is_file() { "" } else { "?" });
         let wanted = if artifact.wanted == Wanted::Content { limit as u64 + 1 } else { 1 };
         let name =

@@ -1,11 +1,14 @@
 //! Reads the suites, and finds what in them no job would ever look at.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 
 use super::World;
+use super::list::UnknownEntry;
 use crate::case::{Case, Field};
 use crate::config::Suite;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::read;
 
 impl World<'_> {
@@ -28,6 +31,9 @@ impl World<'_> {
                 problems.push(
                     Diagnostic::new(format!("the suite `{}` has no cases", suite.name)).at(&suite.place),
                 );
+            }
+            for file in suite.lists.iter().filter(|file| !self.project.root.join(file).exists()) {
+                problems.push(Diagnostic::new(format!("the list `{file}` does not exist")).at(&suite.place));
             }
             let mut names = HashSet::with_capacity_and_hasher(found.cases.len(), Default::default());
             for case in &found.cases {
@@ -52,9 +58,6 @@ impl World<'_> {
                 others.flat_map(|index| self.context(&suites[index], only).read_suite().cases).collect();
             read::retain_real_strays(&mut strays, &self.project.root, cases.iter().flatten().chain(&others));
             problems.append(&mut strays);
-        }
-        if only.is_none() && problems.is_empty() {
-            problems = self.unknown_list_entries(chosen, &cases);
         }
         let mut seen = HashSet::default();
         problems.retain(|problem| seen.insert(problem.clone()));
@@ -97,38 +100,26 @@ impl World<'_> {
     }
 
     /// A list that several suites share is checked only when all of them were read.
-    fn unknown_list_entries(&self, chosen: &[usize], cases: &[Vec<Case>]) -> Vec<Diagnostic> {
+    pub(super) fn unknown_entries(&self, chosen: &[usize], cases: &[Vec<Case>]) -> Result<Vec<UnknownEntry>> {
         let suites = &self.project.suites;
-        let mut files: Vec<&String> = chosen.iter().flat_map(|index| list_files(&suites[*index])).collect();
-        files.sort();
-        files.dedup();
-        let check = |file: &String| {
-            let users: Vec<usize> = (0..suites.len())
-                .filter(|index| list_files(&suites[*index]).any(|own| own == file))
-                .collect();
-            let list = match self.list(file) {
-                Err(problem) => return vec![problem],
-                Ok(_) if users.iter().any(|index| !chosen.contains(index)) => return Vec::new(),
-                Ok(list) => list,
-            };
-            if let Some(user) =
-                users.iter().find(|index| list.content.is_none() && suites[**index].lists.contains(file))
-            {
-                return vec![
-                    Diagnostic::new(format!("the list `{file}` does not exist")).at(&suites[*user].place),
-                ];
+        let files: BTreeSet<&String> = chosen.iter().flat_map(|index| list_files(&suites[*index])).collect();
+        let mut unknown = Vec::new();
+        for file in files {
+            let list = self.list(file)?;
+            let uses_it = |index: &usize| list_files(&suites[*index]).any(|own| own == file);
+            let users: Vec<usize> = (0..suites.len()).filter(uses_it).collect();
+            if users.iter().any(|index| !chosen.contains(index)) {
+                continue;
             }
-            let named = |index: &usize| {
-                cases[*index].iter().map({
-                    let suite = &*suites[*index].name;
-                    move |case| (suite, &*case.name)
-                })
-            };
-            let contexts: Vec<_> = users.iter().map(|index| self.context(&suites[*index], None)).collect();
-            let engines: Vec<&str> = contexts.iter().flat_map(|context| context.engine_names()).collect();
-            list.unknown_entries(&users.iter().flat_map(named).collect::<Vec<_>>(), &engines)
-        };
-        files.into_iter().flat_map(check).collect()
+            let (mut names, mut engines) = (Vec::new(), Vec::new());
+            for (suite, cases) in users.iter().map(|index| (&suites[*index], &cases[*index])) {
+                names.extend(cases.iter().map(|case| (&*suite.name, &*case.name)));
+                engines.extend(suite.engines.iter().map(|index| &*self.project.engines[*index].name));
+                engines.extend(suite.other_engines.iter().map(String::as_str));
+            }
+            unknown.append(&mut list.unknown_entries(&names, &engines));
+        }
+        Ok(unknown)
     }
 }
 

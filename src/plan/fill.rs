@@ -54,6 +54,7 @@ impl Scope<'_> {
             let resolved = self.get(&hole.name)?;
             match &resolved.data {
                 Data::Path(path) if hole.form == Form::Plain && hole.name != "dir" => self.read(path),
+                Data::Text(text) if hole.form == Form::Plain => Ok(text.clone()),
                 _ => Ok(bstr::join(" ", self.items_of(hole, resolved)?).into()),
             }
         })

@@ -46,37 +46,43 @@ impl JobList {
     }
 
     /// Reports the entries that name none of `cases`, which are pairs of suite and case.
-    pub fn unknown_entries(&self, cases: &[(&str, &str)], engines: &[&str]) -> Vec<Diagnostic> {
+    pub fn unknown_entries(&self, cases: &[(&str, &str)], engines: &[&str]) -> Vec<UnknownEntry> {
         let names: HashSet<String> = cases.iter().flat_map(|(suite, case)| spellings(suite, case)).collect();
-        let mut unknown: Vec<(&usize, &String)> =
-            self.entries.iter().map(|(entry, line)| (line, entry)).collect();
-        let split = |entry: &'_ str| {
-            entry.rsplit_once(' ').map(|(case, engine)| (names.contains(case), engines.contains(&engine)))
+        let names_a_job = |entry: &str| {
+            let parts = entry.rsplit_once(' ');
+            names.contains(entry) || parts.is_some_and(|(case, engine)| names.contains(case) && engines.contains(&engine))
         };
-        unknown.retain(|(_, entry)| !names.contains(*entry) && split(entry) != Some((true, true)));
-        unknown.sort();
-        unknown.dedup_by_key(|(line, _)| **line);
-        let describe = |(index, (line, entry)): (usize, (&usize, &String))| {
-            let (case, engine) = entry.rsplit_once(' ').unwrap_or((entry, ""));
-            let case = if engines.contains(&engine) { case } else { entry };
-            let problem = match split(entry) {
-                Some((true, _)) => {
+        let mut unknown: Vec<(&String, &usize)> = self.entries.iter().filter(|(entry, _)| !names_a_job(entry)).collect();
+        unknown.sort_by_key(|(entry, line)| (**line, *entry));
+        let describe = |(index, (entry, line)): (usize, (&String, &usize))| {
+            let problem = match entry.rsplit_once(' ') {
+                Some((case, engine)) if names.contains(case) => {
                     Diagnostic::new(format!("there is no engine `{engine}`")).suggest(engine, engines)
                 }
-                _ => {
-                    let problem = Diagnostic::new(format!("`{case}` names no case"));
+                parts => {
+                    let case = parts.filter(|(_, engine)| engines.contains(engine)).map_or(&**entry, |(case, _)| case);
                     // Suggestions cost a pass over all cases, so only the first few get one.
-                    let known = cases.iter().map(|(_, case)| *case).filter(|_| index < 10);
-                    match known.clone().find(|name| name.ends_with(&format!("/{case}"))) {
-                        Some(name) => problem
-                            .help(format!("did you mean `{name}`? A suite's `base` shortens its names")),
-                        None => problem.suggest(case, known),
-                    }
+                    no_such_case(case, if index < 10 { cases } else { &[] })
                 }
             };
-            problem.at(&Place::new(self.file.clone(), *line))
+            let problem = problem.at(&Place::new(self.file.clone(), *line));
+            UnknownEntry { file: self.file.clone(), entry: entry.clone(), problem }
         };
         unknown.into_iter().enumerate().map(describe).collect()
+    }
+}
+
+pub struct UnknownEntry {
+    pub file: Arc<str>,
+    pub entry: String,
+    pub problem: Diagnostic,
+}
+
+fn no_such_case(case: &str, cases: &[(&str, &str)]) -> Diagnostic {
+    let (problem, known) = (Diagnostic::new(format!("`{case}` names no case")), cases.iter().map(|(_, case)| *case));
+    match known.clone().find(|name| name.ends_with(&format!("/{case}"))) {
+        Some(name) => problem.help(format!("did you mean `{name}`? A suite's `base` shortens its names")),
+        None => problem.suggest(case, known),
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Selection {
     /// A case must have one of the plain tags, and none of those that start with `!`.
     pub tags: Vec<String>,
     pub shard: Option<Shard>,
+    /// Entries of ratchets and baselines that name no case are to be dropped, not reported.
+    pub drops_unknown_entries: bool,
 }
 
 #[derive(Clone, Debug)]

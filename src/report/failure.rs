@@ -74,7 +74,8 @@ pub(super) fn explain(job: &Record) -> String {
     }
     for problem in &detail.problems {
         let place = problem.place.as_ref().map_or_else(String::new, |place| format!("{place}: "));
-        _ = writeln!(out, "  {place}{}", problem.message);
+        let legend = if problem.diff.is_empty() { "" } else { " (- expected, + actual)" };
+        _ = writeln!(out, "  {place}{}{legend}", problem.message);
         out += &diff(&problem.diff, "    ");
         problem.note.lines().for_each(|line| _ = writeln!(out, "    {line}"));
     }

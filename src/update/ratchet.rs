@@ -24,6 +24,8 @@ struct Changes<'a> {
     add: Vec<&'a Record>,
     /// With all the engines that the case's bare name stands for.
     drop: Vec<(&'a Record, Vec<&'a str>)>,
+    /// Entries whose case is gone.
+    forget: Vec<&'a str>,
 }
 
 /// What the run says about a job and a list.
@@ -52,9 +54,12 @@ pub fn update(plan: &Plan, report: &Report, accept_regressions: bool) -> Result<
             }
         }
     }
+    for unknown in &plan.unknown_entries {
+        files.entry(&unknown.file).or_default().forget.push(&unknown.entry);
+    }
     for (file, changes) in files {
         let list = plan.world.list(file)?;
-        if list.content.is_none() || !changes.add.is_empty() || !changes.drop.is_empty() {
+        if list.content.is_none() || changes.add.len() + changes.drop.len() + changes.forget.len() > 0 {
             let new = Some(rewritten(&list, &changes)?.into_bytes());
             update.rewrites.push(Rewrite {
                 file: file.into(),
@@ -100,6 +105,7 @@ fn engines<'a>(plan: &'a Plan, id: JobId, file: &str) -> Result<Vec<&'a str>> {
 fn rewritten(list: &JobList, changes: &Changes) -> Result<String> {
     let content = list.content.as_deref().unwrap_or_default();
     let (mut dropped, mut split): (HashSet<String>, HashMap<String, &[&str]>) = Default::default();
+    dropped.extend(changes.forget.iter().map(|entry| (*entry).to_owned()));
     for (job, engines) in &changes.drop {
         for name in list::spellings(&job.suite, &job.case) {
             dropped.insert(format!("{name} {}", job.engine));

@@ -103,7 +103,9 @@ impl Project {
 pub fn command_in(dir: &Path, arguments: &str) -> Command {
     let mut command = Command::new(BINARY);
     command.current_dir(dir).args(shlex::split(arguments).unwrap()).stdin(Stdio::null());
-    for name in ["CI", "GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "MAKEFLAGS", "CARGO_MAKEFLAGS", "CLICOLOR_FORCE"] {
+    for name in
+        ["CI", "GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "MAKEFLAGS", "CARGO_MAKEFLAGS", "CLICOLOR_FORCE"]
+    {
         command.env_remove(name);
     }
     command
@@ -152,9 +154,13 @@ impl Run {
     /// less its extension, and then `:ENGINE` if the run has several.
     #[track_caller]
     pub fn has(&self, verdicts: &str) -> &Self {
-        let expected: BTreeMap<&str, &str> = verdicts.split_whitespace().map(|pair| pair.rsplit_once('=').unwrap()).collect();
+        let expected: BTreeMap<&str, &str> =
+            verdicts.split_whitespace().map(|pair| pair.rsplit_once('=').unwrap()).collect();
         let names = self.names();
-        let actual = names.iter().zip(self.jobs()).map(|(name, job)| (name.as_str(), job["verdict"].as_str().unwrap()));
+        let actual = names
+            .iter()
+            .zip(self.jobs())
+            .map(|(name, job)| (name.as_str(), job["verdict"].as_str().unwrap()));
         assert_eq!(actual.collect::<BTreeMap<_, _>>(), expected, "{}", self.output);
         self
     }
@@ -175,7 +181,8 @@ impl Run {
             let case = job["case"].as_str().unwrap();
             let (path, part) = case.split_at(case.find('#').unwrap_or(case.len()));
             let stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
-            let engine = if has_many { format!(":{}", job["engine"].as_str().unwrap()) } else { String::new() };
+            let engine =
+                if has_many { format!(":{}", job["engine"].as_str().unwrap()) } else { String::new() };
             format!("{stem}{}{engine}", part.replace(' ', "_"))
         };
         jobs.iter().map(name).collect()

@@ -33,4 +33,16 @@ pub enum Effect {
     Open,
     Execute,
     Write,
+    /// Fails if the path exists.
+    Create,
+    /// The same for a plain file.
+    CreateFile,
+    /// Fails unless the path exists.
+    Remove,
+}
+
+impl Effect {
+    pub fn changes(self) -> bool {
+        matches!(self, Self::Write | Self::Create | Self::CreateFile | Self::Remove)
+    }
 }

@@ -2,7 +2,7 @@
 
 use libc::{c_long, sock_filter};
 
-use super::Effect::{self, Execute, Inspect, Open, ReadLink, Write};
+use super::Effect::{self, Create, Execute, Inspect, Open, ReadLink, Remove, Write};
 
 /// Which arguments name a file.
 #[derive(Clone, Copy)]
@@ -75,7 +75,8 @@ pub fn meaning(number: c_long) -> Option<Meaning> {
         libc::SYS_fchmod | libc::SYS_fchown | libc::SYS_fsetxattr | libc::SYS_fremovexattr => {
             One(descriptor(Write))
         }
-        libc::SYS_mkdirat | libc::SYS_mknodat | libc::SYS_unlinkat => One(at(0, No, Write)),
+        libc::SYS_mkdirat | libc::SYS_mknodat => One(at(0, No, Create)),
+        libc::SYS_unlinkat => One(at(0, No, Remove)),
         libc::SYS_fchmodat => One(at(0, Yes, Write)),
         libc::SYS_utimensat | FCHMODAT2 => One(at(0, ByFlags(3), Write)),
         libc::SYS_fchownat => One(at(0, ByFlags(4), Write)),
@@ -116,9 +117,9 @@ fn legacy(number: c_long) -> Option<Meaning> {
         libc::SYS_creat | libc::SYS_chmod | libc::SYS_chown | libc::SYS_utime | libc::SYS_utimes => {
             One(plain(0, Yes, Write))
         }
-        libc::SYS_mkdir | libc::SYS_rmdir | libc::SYS_unlink | libc::SYS_mknod | libc::SYS_lchown => {
-            One(plain(0, No, Write))
-        }
+        libc::SYS_mkdir | libc::SYS_mknod => One(plain(0, No, Create)),
+        libc::SYS_rmdir | libc::SYS_unlink => One(plain(0, No, Remove)),
+        libc::SYS_lchown => One(plain(0, No, Write)),
         libc::SYS_futimesat => One(at(0, Yes, Write)),
         libc::SYS_symlink => One(plain(1, No, Write)),
         libc::SYS_link | libc::SYS_rename => Two(plain(0, No, Write), plain(1, No, Write)),

@@ -169,7 +169,8 @@ impl AsFd for Listener {
 
 fn opening(flags: i32) -> (bool, Effect) {
     let effect = match flags {
-        _ if flags & libc::O_PATH != 0 => Effect::Inspect,
+        _ if flags & libc::O_PATH != 0 || flags & libc::O_TMPFILE == libc::O_TMPFILE => Effect::Inspect,
+        _ if flags & libc::O_CREAT != 0 && flags & libc::O_EXCL != 0 => return (false, Effect::CreateFile),
         _ if flags & (libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) != 0 => Effect::Write,
         _ => Effect::Open,
     };

@@ -1,0 +1,17 @@
+//! The core, through the real binary.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod batch;
+mod bless;
+mod conditions;
+mod config;
+mod discovery;
+mod expectations;
+mod oracle;
+mod output;
+mod processes;
+mod ratchet;
+mod selection;
+mod verdicts;
