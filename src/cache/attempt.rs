@@ -166,7 +166,9 @@ impl Attempt {
         for key in keys.all() {
             let Some(manifest) = cache.facts.store.get::<Manifest>(&key) else { continue };
             match manifest.difference(cache, tree) {
-                None => return Ok(Arc::new(Draft { manifest, contents: Default::default(), facts: Vec::new() })),
+                None => {
+                    return Ok(Arc::new(Draft { manifest, contents: Default::default(), facts: Vec::new() }));
+                }
                 changed => difference = difference.or(changed.filter(|_| key == keys.key.exact)),
             }
         }
@@ -224,7 +226,9 @@ impl Attempt {
         let is_settled = |outcome: &Outcome| {
             outcome.leaked == 0 && matches!(outcome.ending, Ending::Exit(_) | Ending::Signal(_))
         };
-        let is_complete = !recorder.has_given_up() && recorder.leftovers().next().is_none() && outcomes.iter().all(is_settled);
+        let is_complete = !recorder.has_given_up()
+            && recorder.leftovers().next().is_none()
+            && outcomes.iter().all(is_settled);
         let Some(after) = Tree::scan(scratch).filter(|_| is_complete) else { return Ok(outcomes) };
         cache.count_trace(&task.label.engine, None);
         let mut inputs = recorder.into_inputs();

@@ -29,7 +29,9 @@ impl Cache {
         let mut queue = lock(&self.queue);
         queue.drafts.append(&mut drafts);
         queue.flights.append(&mut flights);
-        if queue.drafts.len() >= MOST_WAITING || queue.since.get_or_insert_with(Instant::now).elapsed() > LONGEST_WAIT {
+        if queue.drafts.len() >= MOST_WAITING
+            || queue.since.get_or_insert_with(Instant::now).elapsed() > LONGEST_WAIT
+        {
             drop(queue);
             self.flush();
         }
@@ -40,7 +42,9 @@ impl Cache {
         let mut checked: HashMap<(*const Fact, Look), bool> = HashMap::default();
         for (keys, draft) in &drafts {
             let mut holds = |(fact, look): &(Arc<Fact>, Look)| {
-                *checked.entry((Arc::as_ptr(fact), *look)).or_insert_with(|| self.facts.still_holds(fact, *look))
+                *checked
+                    .entry((Arc::as_ptr(fact), *look))
+                    .or_insert_with(|| self.facts.still_holds(fact, *look))
             };
             if draft.facts.iter().filter(|input| !holds(input)).count() == 0 {
                 draft.contents.iter().for_each(|(name, bytes)| self.facts.store.put_bytes(name, bytes));

@@ -92,7 +92,7 @@ impl Draft {
         system.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         project.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let name = digest_of(&system);
-        if lock(&cache.systems).insert(name, None).is_none() {
+        if lock(&cache.systems).insert(name, None) != Some(None) {
             facts.store.put(&name, &system);
         }
         let root = tied.then(|| digest(&facts.root));

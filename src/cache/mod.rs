@@ -74,7 +74,17 @@ impl Cache {
         let identity = digest_of(&(facts.state(&own, Look::Content)?.0, sys::identity()));
         let (systems, environments, flights, queue, refusals) = Default::default();
         let can_trace = AtomicBool::new(true);
-        Some(Arc::new(Self { facts, limit, identity, systems, environments, flights, queue, can_trace, refusals }))
+        Some(Arc::new(Self {
+            facts,
+            limit,
+            identity,
+            systems,
+            environments,
+            flights,
+            queue,
+            can_trace,
+            refusals,
+        }))
     }
 
     pub fn close(&self) -> Closing {

@@ -174,8 +174,7 @@ impl Recorder {
                 if runs { (**fact.interpreter.get_or_init(find)).clone()? } else { None }
             }
             Target::Unseen
-                if effect.changes()
-                    && (path.starts_with(b"/sys") || path.starts_with(b"/proc/sys")) =>
+                if effect.changes() && (path.starts_with(b"/sys") || path.starts_with(b"/proc/sys")) =>
             {
                 return Err(format!("it writes `{}`", shown()));
             }

@@ -190,11 +190,21 @@ fn perform(host: &mut Host, scratch: &mut Scratch, task: &Task, step: &Step) -> 
 
 /// Outside scratch, an earlier run may have left an artifact. It must not count as this job's.
 fn stale_artifacts(task: &Task) -> Vec<Stamp> {
-    let paths = task.steps.iter().flat_map(|step| step.artifacts.iter().map(|it| sys::path(&step.dir).join(sys::path(&it.path))));
+    let paths = task
+        .steps
+        .iter()
+        .flat_map(|step| step.artifacts.iter().map(|it| sys::path(&step.dir).join(sys::path(&it.path))));
     paths.filter_map(|path| Some(Stamp::of(&std::fs::metadata(path).ok()?))).collect()
 }
 
-fn collect(outcome: &mut Outcome, scratch: &Scratch, machine: &Machine, step: &Step, limit: usize, stale: &[Stamp]) {
+fn collect(
+    outcome: &mut Outcome,
+    scratch: &Scratch,
+    machine: &Machine,
+    step: &Step,
+    limit: usize,
+    stale: &[Stamp],
+) {
     for artifact in &step.artifacts {
         let path = sys::path(&scratch.fill(&step.dir)).join(sys::path(&scratch.fill(&artifact.path)));
         let Ok(metadata) = std::fs::metadata(&path) else { continue };

@@ -50,9 +50,11 @@ impl JobList {
         let names: HashSet<String> = cases.iter().flat_map(|(suite, case)| spellings(suite, case)).collect();
         let names_a_job = |entry: &str| {
             let parts = entry.rsplit_once(' ');
-            names.contains(entry) || parts.is_some_and(|(case, engine)| names.contains(case) && engines.contains(&engine))
+            names.contains(entry)
+                || parts.is_some_and(|(case, engine)| names.contains(case) && engines.contains(&engine))
         };
-        let mut unknown: Vec<(&String, &usize)> = self.entries.iter().filter(|(entry, _)| !names_a_job(entry)).collect();
+        let mut unknown: Vec<(&String, &usize)> =
+            self.entries.iter().filter(|(entry, _)| !names_a_job(entry)).collect();
         unknown.sort_by_key(|(entry, line)| (**line, *entry));
         let describe = |(index, (entry, line)): (usize, (&String, &usize))| {
             let problem = match entry.rsplit_once(' ') {
@@ -60,7 +62,9 @@ impl JobList {
                     Diagnostic::new(format!("there is no engine `{engine}`")).suggest(engine, engines)
                 }
                 parts => {
-                    let case = parts.filter(|(_, engine)| engines.contains(engine)).map_or(&**entry, |(case, _)| case);
+                    let case = parts
+                        .filter(|(_, engine)| engines.contains(engine))
+                        .map_or(&**entry, |(case, _)| case);
                     // Suggestions cost a pass over all cases, so only the first few get one.
                     no_such_case(case, if index < 10 { cases } else { &[] })
                 }
@@ -79,7 +83,8 @@ pub struct UnknownEntry {
 }
 
 fn no_such_case(case: &str, cases: &[(&str, &str)]) -> Diagnostic {
-    let (problem, known) = (Diagnostic::new(format!("`{case}` names no case")), cases.iter().map(|(_, case)| *case));
+    let (problem, known) =
+        (Diagnostic::new(format!("`{case}` names no case")), cases.iter().map(|(_, case)| *case));
     match known.clone().find(|name| name.ends_with(&format!("/{case}"))) {
         Some(name) => problem.help(format!("did you mean `{name}`? A suite's `base` shortens its names")),
         None => problem.suggest(case, known),

@@ -32,7 +32,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::{Errands, Machine};
 use crate::read::Context;
 use crate::{lock, sys};
-use list::JobList;
+use list::{JobList, UnknownEntry};
 
 type Once<T> = Arc<OnceLock<Result<T>>>;
 
@@ -98,6 +98,8 @@ pub struct Plan<'w> {
     pub world: &'w World<'w>,
     /// For each suite.
     pub cases: Vec<Vec<Case>>,
+    /// Entries of ratchets and baselines whose case is gone, if the selection puts up with them.
+    pub unknown_entries: Vec<UnknownEntry>,
     /// By suite, then case, then engine.
     pub jobs: Vec<JobId>,
     /// Names the jobs of all shards together.
@@ -138,9 +140,20 @@ impl<'w> Plan<'w> {
             && shard.is_none()
             && (suites.len(), engines.len()) == (project.suites.len(), project.engines.len());
         let cases = world.discover(&suites, only.as_deref())?;
+        let unknown_entries =
+            if only.is_none() { world.unknown_entries(&suites, &cases)? } else { Vec::new() };
+        let is_skip_list =
+            |file: &str| project.suites.iter().flat_map(|suite| &suite.lists).any(|list| list == file);
+        if unknown_entries
+            .iter()
+            .any(|unknown| !selection.drops_unknown_entries || is_skip_list(&unknown.file))
+        {
+            return Err(unknown_entries.into_iter().map(|unknown| unknown.problem).collect());
+        }
         let mut plan = Self {
             world,
             cases,
+            unknown_entries,
             jobs: Vec::new(),
             identity: String::new(),
             total: 0,

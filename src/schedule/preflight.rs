@@ -112,6 +112,8 @@ impl Preflight {
                 }
             }
             // An interpreter whose script is missing fails just like one that rejects a case.
+            let is_interpreter = step.argv().first().is_some_and(|program| !program.contains(&b'/'));
+            let mut words = words.filter(|_| is_interpreter);
             if let Some(script) =
                 words.next().filter(is_given).filter(|word| sys::path(word).starts_with(root))
             {

@@ -1,0 +1,14 @@
+//! The cache, prefork and watch, through the real binary. Tracing needs Linux.
+
+#![cfg(target_os = "linux")]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod edits;
+mod inputs;
+mod prefork;
+mod steps;
+mod storage;
+mod transparency;
+mod watch;
