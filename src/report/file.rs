@@ -21,6 +21,7 @@ const FORMATS: &[(&str, Format)] = &[
     ("json", Format::Whole(format::json)),
     ("junit", Format::Whole(format::junit)),
     ("tap", Format::Whole(format::tap)),
+    ("html", Format::Whole(format::html)),
     ("events", Format::Events),
 ];
 

@@ -1,6 +1,7 @@
 //! Reports for other programs, and what they share. Each shows a failure exactly when the run is not green.
 
 mod events;
+mod html;
 mod junit;
 mod tap;
 
@@ -9,6 +10,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 pub use events::Events;
+pub use html::write as html;
 pub use junit::write as junit;
 pub use tap::write as tap;
 
