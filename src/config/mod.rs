@@ -32,7 +32,7 @@ pub use field::FieldSpec;
 pub use filter::{Detector, Effect, Normalize, Normalizer};
 pub use suite::{ACCEPTS, Cwd, Suite};
 pub use template::Template;
-pub use variable::{Setting, Variable};
+pub use variable::{BUILT_IN, Setting, Variable};
 
 use crate::diagnostic::{Diagnostic, Place, Result};
 use document::Document;

@@ -13,7 +13,7 @@ use crate::config::shape::{Key, key, texts};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::paths;
 
-const DEFAULTS: [(&str, &str); 6] = [
+pub const DEFAULTS: [(&str, &str); 6] = [
     ("stdout", "expected.stdout"),
     ("stderr", "expected.stderr"),
     ("exit", "expected.exit"),

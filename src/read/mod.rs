@@ -14,6 +14,7 @@ use std::fmt::Debug;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use dirs::DEFAULTS as FIXTURE_FILES;
 pub use stray::retain_real_strays;
 pub use walk::Globs;
 

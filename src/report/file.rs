@@ -111,9 +111,11 @@ impl<'a> Reports<'a> {
 
     /// For a command that ends in `problems` before it has a report.
     pub fn abandon(destinations: &[Destination], problems: &[Diagnostic]) {
-        let report = unproven(problems.iter().map(Diagnostic::to_string).collect());
+        let mut report = unproven(problems.iter().map(Diagnostic::to_string).collect());
         // The command has failed already, and has said why.
         destinations.iter().for_each(|destination| _ = destination.write(&report));
+        let console = Console { on_stderr: true };
+        github::publish(&mut report, Path::new(""), console);
     }
 
     pub fn console(&self) -> Console {

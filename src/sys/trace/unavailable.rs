@@ -1,5 +1,6 @@
 //! Tracing, on the platforms that have none.
 
+#[allow(dead_code, reason = "only a tracer makes these")]
 mod access;
 
 use std::io;

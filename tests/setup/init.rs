@@ -1,0 +1,133 @@
+//! `init` on each layout, and then a run with what it wrote.
+
+use crate::support::{Project, Run};
+
+/// The tree's program is `sh` under the project's name.
+fn tree(files: &str) -> Project {
+    let project = Project::named("tiny", "", files);
+    project.remove("crosscheck.toml");
+    project.write("build/tiny", "#!/bin/sh\nexec sh \"$@\"\n");
+    project
+}
+
+#[track_caller]
+fn init_and_run(project: &Project) -> Run {
+    project.run("init").exits(0).says("`build/tiny` is the program");
+    let config = project.read("crosscheck.toml");
+    assert!(config.lines().count() < 40, "{config}");
+    let mut run = project.run("");
+    run.output += &config;
+    run
+}
+
+#[test]
+fn default_sidecars_need_no_keys() {
+    let project = tree("-- tests/a.t --\necho a\n-- tests/a.stdout --\na\n-- tests/deep/b.t --\nexit 1\n");
+    init_and_run(&project)
+        .exits(1)
+        .has("a=pass b=fail")
+        .says("files = \"tests/**/*.t\"")
+        .never_says("fields");
+}
+
+#[test]
+fn other_sidecars_are_named() {
+    let files = "
+-- test/a.my --
+cat; echo $1 >&2; exit 3
+-- test/a.my.expected --
+hello
+-- test/a.in --
+hello
+-- test/a.args --
+oops
+-- test/a.expected_err.txt --
+oops
+-- test/a.exitcode --
+3
+-- test/error.my --
+echo actual
+-- test/error.out --
+expected
+";
+    init_and_run(&tree(files)).exits(1).has("a=pass error=fail");
+}
+
+#[test]
+fn an_input_with_no_program_beside_it_is_the_program() {
+    init_and_run(&tree("-- tests/a.in --\necho a\n-- tests/a.out --\na\n")).exits(0).has("a=pass");
+}
+
+#[test]
+fn fixture_directories_are_found_beside_plain_files() {
+    let files = "
+-- tests/plain.my --
+echo plain
+-- tests/plain.out --
+plain
+-- tests/fixtures/one/input.my --
+echo 1
+-- tests/fixtures/one/zlib.my --
+-- tests/fixtures/one/expected.txt --
+1
+-- tests/fixtures/group/two/two.my --
+echo 2
+-- tests/fixtures/group/two/expected.stdout --
+3
+-- tests/fixtures/shared/notes.md --
+";
+    init_and_run(&tree(files)).exits(1).has("plain=pass one=pass two=fail");
+}
+
+#[test]
+fn odd_names_are_quoted() {
+    let project = tree("");
+    project.write("my \"tests\" [1] {a}/a b.my", "echo a");
+    project.write("my \"tests\" [1] {a}/a b.out", "a\n");
+    assert_eq!(init_and_run(&project).exits(0).jobs().len(), 1);
+}
+
+#[test]
+fn files_that_no_suite_takes_are_pointed_out() {
+    let project = tree("-- tests/run/a.my --\n-- tests/run/a.out --\n-- tests/other/b.my --\n");
+    project.run("init").exits(0).says("in no suite: 1 `.my` file, such as tests/other/b.my");
+}
+
+#[test]
+fn build_products_are_not_tests() {
+    let files =
+        "-- .gitignore --\nout\n-- out/tests/a.c --\n-- out/tests/a.out --\n-- src/a.c --\n-- src/a.out --\n";
+    tree(files).run("init").exits(0).says("found no tests");
+}
+
+#[test]
+fn an_empty_tree_gets_an_example_that_is_not_green() {
+    let project = tree("");
+    project.remove("build/tiny");
+    project.run("init").exits(0).says("Put your own program");
+    project.run("").exits(2);
+    project.write("tests/a.my", "");
+    project.run("").exits(2).says("mylang");
+}
+
+#[test]
+fn a_config_is_never_overwritten() {
+    let project = Project::new("mine", "");
+    project.run("init").exits(2).says("exists");
+    project.run("init --print").exits(0).says("[suite.tests]");
+    assert_eq!(project.read("crosscheck.toml"), "mine");
+
+    project.remove("crosscheck.toml");
+    std::os::unix::fs::symlink("elsewhere", project.root.join("crosscheck.toml")).unwrap();
+    project.run("init").exits(2).says("exists");
+    assert!(!project.exists("elsewhere"));
+}
+
+#[test]
+fn the_config_goes_where_the_options_say() {
+    let project = Project::new("mine", "-- sub/tests/a.my --\n-- sub/tests/a.out --\n");
+    project.run("-C sub init").exits(0);
+    project.run("init --config sub/other.toml").exits(0);
+    assert!(project.read("sub/other.toml").contains("\"tests/*.my\""));
+    assert_eq!(project.read("sub/other.toml"), project.read("sub/crosscheck.toml"));
+}

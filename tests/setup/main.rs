@@ -1,0 +1,6 @@
+//! The commands that need no config.
+
+mod describe;
+mod init;
+#[path = "../support/mod.rs"]
+mod support;
