@@ -54,7 +54,7 @@ function applyFilters() {
   byId("columns").replaceChildren(heading("Case"), ...view.engines.map(heading));
   byId("shown").value = `${figure(view.cases.length)} of ${count(cases.length, "case")}`;
   byId("rows").style.height = `${view.cases.length * ROW}px`;
-  grid.style.setProperty("--engines", Math.max(view.engines.length, 1));
+  byId("panes").style.setProperty("--engines", Math.max(view.engines.length, 1));
   grid.setAttribute("aria-rowcount", view.cases.length + 1);
   const first = view.cases[0]?.jobs.filter((job, _, own) => matches(job, own)) ?? [];
   select(0, view.engines.indexOf((first.find((job) => job.red) ?? first[0])?.engine));
