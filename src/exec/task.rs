@@ -17,6 +17,9 @@ pub const SCRATCH: &str = "\0private\0/work";
 pub const HOME: &str = "\0private\0/home";
 pub const TMPDIR: &str = "\0private\0/tmp";
 
+/// Under this name, a step of several commands records which one failed and how.
+pub const CAUSE: &str = "\0cause";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     /// Names the job in notices and in the cache's explanations.

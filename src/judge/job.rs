@@ -7,7 +7,7 @@ use super::peer::Peer;
 use super::{Judgement, Mismatch, Status, Trial, Verdict, detect, shown};
 use crate::config::{Channel, Effect};
 use crate::diagnostic::Place;
-use crate::exec::{Ending, Outcome};
+use crate::exec::{CAUSE, Ending, Outcome};
 
 /// Something that decides the verdict at once, and that no xfail excuses.
 struct Fault(Verdict, String, Option<Place>);
@@ -64,6 +64,14 @@ impl Judge<'_> {
         }
     }
 
+    fn cause(&self) -> Option<String> {
+        self.last.named(CAUSE.as_bytes()).map(ToString::to_string)
+    }
+
+    fn how_it_ended(&self) -> String {
+        self.cause().unwrap_or_else(|| format!("{} {}", self.name(self.at), self.last.ending))
+    }
+
     fn place(&self, step: usize) -> Option<Place> {
         self.trial.expect.steps.get(step)?.place.clone()
     }
@@ -99,7 +107,7 @@ impl Judge<'_> {
             _ => None,
         };
         if let Some(verdict) = verdict {
-            return Err(Fault(verdict, format!("{} {ending}", self.name(self.at)), self.place(self.at)));
+            return Err(Fault(verdict, self.how_it_ended(), self.place(self.at)));
         }
         if let Some((step, line)) = detect::crash(expect, self.trial.outcomes) {
             return Err(Fault(Verdict::Crash, format!("{} crashed: {line}", self.name(step)), None));
@@ -147,7 +155,7 @@ impl Judge<'_> {
                 return Ok(false);
             }
         } else if !self.may_end_here() {
-            self.complain(format!("{name} {ending}"), self.place(self.at));
+            self.complain(self.how_it_ended(), self.place(self.at));
             return Ok(false);
         }
         let peer = match self.peer {
@@ -164,6 +172,7 @@ impl Judge<'_> {
                 return Ok(false);
             }
             (Some(allowed), _) if allowed.iter().any(|status| status.allows(ending)) => None,
+            (Some(allowed), _) if allowed[..] == [Status::Code(0)] && self.cause().is_some() => self.cause(),
             (Some(allowed), _) => Some(format!("{name} {ending}; expected {}", Status::describe(allowed))),
             (None, Some((engine, theirs))) => {
                 (theirs != ending).then(|| format!("{name} {ending}; {engine} {theirs}"))

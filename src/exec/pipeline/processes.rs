@@ -7,13 +7,15 @@ use super::Command;
 use super::run::{Finished, Runner};
 use super::streams::{Sink, Streams};
 use crate::exec::Ending;
-use crate::exec::host::{Child, Halt, Spawn};
+use crate::exec::host::{Child, Ended, Halt, Spawn};
 use crate::exec::process::{Drain, Feed};
 use crate::sys::{AsHandle, Interest};
 
+/// A child and where its stderr goes, or why it was not started.
+type Member = Result<(Child, Sink), String>;
+
 struct Group<'a> {
-    /// A child and where its stderr goes, or why it was not started.
-    members: Vec<Result<(Child, Sink), String>>,
+    members: Vec<Member>,
     feed: Feed<'a>,
     /// Each member's stderr, and then what comes out of the last.
     drains: Vec<Drain>,
@@ -28,25 +30,29 @@ impl Runner<'_> {
     ) -> Result<Vec<Finished>, Halt> {
         let input = std::mem::take(piped);
         let mut group = self.start(commands, &input)?;
-        let cut_short = self.watch(&mut group)?;
-        group.drains.iter_mut().try_for_each(|drain| drain.finish(self.limits.max_output))?;
-        let cut_short = cut_short.or_else(|| self.overflow(&group));
-        *piped = group.drains.pop().map(|drain| drain.bytes).unwrap_or_default();
-        let mut finished = Vec::with_capacity(commands.len());
-        for (member, drain) in group.members.into_iter().zip(group.drains) {
-            finished.push(member.map_or_else(Finished::unstarted, |(child, sink)| {
-                let ended = self.host.ended(child);
-                self.leaked += ended.map_or(0, |ended| ended.leaked);
-                let ending = cut_short.as_ref().or(ended.map(|ended| &ended.ending));
-                Finished {
-                    ending: ending.cloned().unwrap_or(Ending::Interrupted),
-                    stderr: drain.bytes,
-                    sink: Some(sink),
-                }
-            }));
+        let deadline = self.limits.timeout.map(|timeout| self.started + timeout);
+        let all_ended = self.pump_until(&mut group, deadline)?;
+        let in_time = |(child, _): &(Child, Sink)| self.host.ended(*child).cloned();
+        let ends: Vec<Option<Ended>> =
+            group.members.iter().map(|member| member.as_ref().ok().and_then(in_time)).collect();
+        if !all_ended && self.overflow(&group).is_none() {
+            self.terminate(&mut group);
         }
+        group.drains.iter_mut().try_for_each(|drain| drain.finish(self.limits.max_output))?;
         self.host.finish();
-        Ok(finished)
+        self.leaked += ends.iter().flatten().map(|ended| ended.leaked).sum::<u32>();
+        let overflow = self.overflow(&group);
+        *piped = group.drains.pop().map(|drain| drain.bytes).unwrap_or_default();
+        let finished = |((member, drain), ended): ((Member, Drain), Option<Ended>)| {
+            let ending =
+                overflow.clone().or(ended.map(|ended| ended.ending)).unwrap_or(self.limits.timed_out());
+            member.map_or_else(Finished::unstarted, |(_, sink)| Finished {
+                ending,
+                stderr: drain.bytes,
+                sink: Some(sink),
+            })
+        };
+        Ok(group.members.into_iter().zip(group.drains).zip(ends).map(finished).collect())
     }
 
     fn start<'a>(&mut self, commands: &[Command], input: &'a [u8]) -> Result<Group<'a>, Halt> {
@@ -88,19 +94,11 @@ impl Runner<'_> {
         Ok(group)
     }
 
-    /// Moves bytes until all have ended, or gives the limit that stops them.
-    fn watch(&mut self, group: &mut Group) -> Result<Option<Ending>, Halt> {
-        let deadline = self.limits.timeout.map(|timeout| self.started + timeout);
-        if self.pump_until(group, deadline)? {
-            return Ok(None);
-        }
-        if let Some(overflow) = self.overflow(group) {
-            return Ok(Some(overflow));
-        }
+    /// Sends SIGTERM, and keeps what is printed during the grace period.
+    fn terminate(&mut self, group: &mut Group) {
         self.running(group).into_iter().for_each(|child| self.host.terminate(child));
         // A timeout stands even if the signal spoils the trace.
         _ = self.pump_until(group, Some(Instant::now() + self.limits.grace));
-        Ok(Some(self.limits.timed_out()))
     }
 
     /// True if all have ended, and false at the deadline or past the limit of output.

@@ -3,13 +3,16 @@
 use std::fs::File;
 use std::time::Instant;
 
+use bstr::ByteSlice;
+
 use super::streams::{self, Sink};
 use super::{Command, Joint, Line, Not, State, Target};
 use crate::exec::host::{Halt, Host};
 use crate::exec::process::Limits;
 use crate::exec::scratch::Scratch;
-use crate::exec::{Ending, Outcome, Step};
+use crate::exec::{CAUSE, Ending, Outcome, Step};
 use crate::sys::{self, signals};
+use crate::text;
 
 pub(super) struct Runner<'a> {
     pub host: &'a mut Host,
@@ -47,30 +50,26 @@ pub fn run(
     let state = State { dir: scratch.fill(&step.dir).into_owned().into(), env: scratch.fill_all(&step.env) };
     let (stdout, stderr) = Default::default();
     let mut runner = Runner { host, state, limits, started: Instant::now(), leaked: 0, stdout, stderr };
-    let mut ending = Ending::Exit(0);
+    let mut last = Settled::plain(Ending::Exit(0));
     for pipeline in &line.pipelines {
         let is_due = match pipeline.joint {
             Joint::Always => true,
-            Joint::And => ending.is_success(),
-            Joint::Or => !ending.is_success(),
+            Joint::And => last.ending.is_success(),
+            Joint::Or => !last.ending.is_success(),
         };
-        if is_due && gravity(&ending) < Gravity::Unstarted {
-            ending = runner.pipeline(&pipeline.commands, line.pipefail)?;
+        if is_due && last.gravity() < Gravity::Unstarted {
+            last = runner.pipeline(&pipeline.commands, line.pipefail)?;
         }
     }
     let Runner { stdout, stderr, leaked, started, .. } = runner;
-    Ok(Outcome {
-        stdout: stdout.into(),
-        stderr: stderr.into(),
-        leaked,
-        elapsed: started.elapsed(),
-        ..Outcome::of(ending)
-    })
+    let named = last.cause.map(|cause| (CAUSE.into(), cause.into())).into_iter().collect();
+    let (stdout, stderr) = (stdout.into(), stderr.into());
+    Ok(Outcome { stdout, stderr, named, leaked, elapsed: started.elapsed(), ..Outcome::of(last.ending) })
 }
 
 impl Runner<'_> {
-    fn pipeline(&mut self, commands: &[Command], pipefail: bool) -> Result<Ending, Halt> {
-        let (mut piped, mut endings) = (Vec::new(), Vec::with_capacity(commands.len()));
+    fn pipeline(&mut self, commands: &[Command], pipefail: bool) -> Result<Settled, Halt> {
+        let (mut piped, mut all) = (Vec::new(), Vec::with_capacity(commands.len()));
         // Output passes through this process on the way to a built-in, or if it may hold a crash report.
         let share_a_pipe = |a: &Command, b: &Command| {
             let merges = a.redirects.iter().any(|redirect| redirect.target == Target::Stream(1));
@@ -81,64 +80,71 @@ impl Runner<'_> {
                 Some(builtin) => vec![self.builtin(builtin, &group[0], &mut piped)?],
                 None => self.processes(group, &mut piped)?,
             };
-            endings
-                .extend(group.iter().zip(finished).map(|(command, own)| self.settle(command, own, &piped)));
-            if endings.iter().any(|ending| gravity(ending) >= Gravity::Crashed) {
+            all.extend(group.iter().zip(finished).map(|(command, own)| self.settle(command, own, &piped)));
+            if all.iter().any(|settled| settled.gravity() >= Gravity::Crashed) {
                 piped.clear();
                 break;
             }
         }
         self.stdout.append(&mut piped);
         if self.stdout.len().max(self.stderr.len()) > self.limits.max_output {
-            endings.push(Ending::Overflow("its output".into(), self.limits.max_output));
+            all.push(Settled::plain(Ending::Overflow("its output".into(), self.limits.max_output)));
         }
-        let last = endings.len() - 1;
-        let counts = |(index, ending): &(usize, Ending)| {
-            pipefail || *index == last || gravity(ending) >= Gravity::Unstarted
-        };
+        let last = all.pop().unwrap_or(Settled::plain(Ending::Exit(0)));
+        all.retain(|settled| pipefail || settled.gravity() >= Gravity::Unstarted);
         // Of equally grave ones, the first is the cause.
-        let gravest =
-            endings.into_iter().enumerate().filter(counts).rev().max_by_key(|(_, ending)| gravity(ending));
-        Ok(gravest.map_or(Ending::Exit(0), |(_, ending)| ending))
+        Ok(all
+            .into_iter()
+            .rfold(last, |later, own| if own.gravity() >= later.gravity() { own } else { later }))
     }
 
     /// Applies `not`. What a failing command said goes to the line's stderr even if it was
     /// redirected, so that a crash report is seen; only a crash that was asked for leaves none.
-    fn settle(&mut self, command: &Command, finished: Finished, piped: &[u8]) -> Ending {
-        let Finished { mut ending, mut stderr, sink } = finished;
+    fn settle(&mut self, command: &Command, finished: Finished, piped: &[u8]) -> Settled {
+        let Finished { ending: mut own, mut stderr, sink } = finished;
         match &sink {
-            Some(Sink::Pipe) if !ending.is_success() => stderr.extend_from_slice(piped),
-            Some(Sink::File(_, path)) if !ending.is_success() => {
-                let said = File::open(sys::path(path))
-                    .and_then(|file| streams::read_up_to(file, self.limits.max_output / 2));
-                stderr.extend(said.unwrap_or_default());
+            Some(Sink::Pipe) if !own.is_success() => stderr.extend_from_slice(piped),
+            Some(Sink::File(_, path)) if !own.is_success() => {
+                let read = |file| streams::read_up_to(file, self.limits.max_output / 2);
+                stderr.extend(File::open(sys::path(path)).and_then(read).unwrap_or_default());
             }
             _ => {}
         }
-        if let Ending::Exit(code @ 129..160) = ending
+        if let Ending::Exit(code @ 129..160) = own
             && signals::SHELL_REPORT.is_match(&stderr)
         {
-            ending = Ending::Signal(signals::name(code - 128));
+            own = Ending::Signal(signals::name(code - 128));
         }
-        let has_crashed = matches!(ending, Ending::Signal(_));
-        let was_success = ending.is_success();
-        if sink.is_some() {
-            ending = command.nots.iter().rev().fold(ending, |ending, not| not.apply(ending));
-        }
-        if !has_crashed || !command.nots.contains(&Not::Crashes) {
+        let nots = if sink.is_some() { &command.nots[..] } else { &[] };
+        let ending = nots.iter().rev().fold(own.clone(), |ending, not| not.apply(ending));
+        let program = text::brief(command.argv[0].rsplit_str("/").next().unwrap_or_default(), 100);
+        let cause = match (&ending, nots) {
+            (Ending::Exit(0), _) => None,
+            (Ending::Exit(1), [Not::Crashes, ..]) => Some(format!("`{program}` must crash, but {own}")),
+            (Ending::Exit(1), [Not::Fails]) => Some(format!("`{program}` must fail, but {own}")),
+            (Ending::Exit(_), _) if sink.is_none() || command.builtin().is_some() => gist(&stderr),
+            (Ending::Exit(_), _) => gist(&stderr).map(|gist| format!("`{program}` {own}: {gist}")),
+            _ => None,
+        };
+        let cause = cause.or_else(|| (!ending.is_success()).then(|| format!("`{program}` {own}")));
+        if !matches!(own, Ending::Signal(_)) || !nots.contains(&Not::Crashes) {
             self.stderr.append(&mut stderr);
         }
-        let remark = match (&ending, command.nots.first()) {
-            (Ending::Signal(_), _) => ending.to_string(),
-            (Ending::Exit(1), Some(Not::Fails)) if was_success => "succeeded under `not`".into(),
-            (Ending::Exit(1), Some(Not::Crashes)) if sink.is_some() => {
-                "did not crash under `not --crash`".into()
-            }
-            _ => return ending,
-        };
-        self.stderr.extend(format!("`{}` {remark}\n", command.argv[0]).bytes());
-        ending
+        Settled { ending, cause }
     }
+}
+
+/// The first line that speaks of an error, or else the first.
+fn gist(stderr: &[u8]) -> Option<String> {
+    let error = stderr.lines().find(|line| line.contains_str("error"));
+    error.or_else(|| stderr.lines().find(|line| !line.is_empty())).map(|line| text::brief(line, 300))
+}
+
+/// How a command or a pipeline counts.
+struct Settled {
+    ending: Ending,
+    /// Which command failed, and how.
+    cause: Option<String>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -153,13 +159,19 @@ enum Gravity {
     Stopped,
 }
 
-fn gravity(ending: &Ending) -> Gravity {
-    match ending {
-        Ending::Exit(0) => Gravity::Success,
-        Ending::Signal(name) if name == "SIGPIPE" => Gravity::CutOff,
-        Ending::Exit(126 | 127) => Gravity::Unstarted,
-        Ending::Exit(_) => Gravity::Failed,
-        Ending::Signal(_) => Gravity::Crashed,
-        _ => Gravity::Stopped,
+impl Settled {
+    fn plain(ending: Ending) -> Self {
+        Self { ending, cause: None }
+    }
+
+    fn gravity(&self) -> Gravity {
+        match &self.ending {
+            Ending::Exit(0) => Gravity::Success,
+            Ending::Signal(name) if name == "SIGPIPE" => Gravity::CutOff,
+            Ending::Exit(126 | 127) => Gravity::Unstarted,
+            Ending::Exit(_) => Gravity::Failed,
+            Ending::Signal(_) => Gravity::Crashed,
+            _ => Gravity::Stopped,
+        }
     }
 }
