@@ -1,0 +1,5 @@
+/* The compiler must reject this. */
+
+int main(void) {
+    return missing;
+}
