@@ -13,6 +13,7 @@ mod describe;
 mod diagnostic;
 mod exec;
 pub mod filecheck;
+mod gate;
 mod init;
 mod judge;
 mod lit;

@@ -6,7 +6,8 @@ use clap::builder::BoolishValueParser;
 use clap::{Args, Parser, Subcommand};
 use regex::Regex;
 
-use crate::plan::Shard;
+use super::gate::{GateArgs, ShardArgs};
+use super::saved::{CompareArgs, MergeArgs};
 use crate::report::Destination;
 
 /// Runs a language's tests on all its engines.
@@ -42,6 +43,12 @@ pub enum Command {
     Why(WhyArgs),
     /// Run again whenever a file or the compiler changes
     Watch(WatchArgs),
+    /// Run stages: suites, commands and fixed points
+    Gate(GateArgs),
+    /// Sum the JSON reports of shards, and check that nothing is missing
+    Merge(MergeArgs),
+    /// Show what fails, passes or is slower in one JSON report than in another
+    Compare(CompareArgs),
     /// Check text against CHECK directives, with FileCheck's command line
     Filecheck,
     #[command(flatten)]
@@ -82,9 +89,8 @@ pub struct SelectArgs {
     /// Leave out cases whose name matches
     #[arg(long, value_name = "RE")]
     pub exclude: Vec<Regex>,
-    /// Only the Ith of N parts
-    #[arg(long, value_name = "I/N", value_parser = Shard::parse)]
-    pub shard: Option<Shard>,
+    #[command(flatten)]
+    pub shard: ShardArgs,
     /// Only jobs that failed when they last ran
     #[arg(long, value_parser = BoolishValueParser::new())]
     pub failed: bool,

@@ -3,7 +3,9 @@
 mod abandon;
 mod args;
 mod environment;
+mod gate;
 mod run;
+mod saved;
 mod session;
 mod setup;
 mod update;
@@ -74,8 +76,11 @@ fn dispatch(
     }
     let cwd =
         std::env::current_dir().map_err(|error| Diagnostic::io("find", "the current directory", &error))?;
-    if let Command::Setup(command) = &cli.command {
-        return setup::run(command, &cli.project);
+    match &cli.command {
+        Command::Setup(command) => return setup::run(command, &cli.project),
+        Command::Merge(args) => return saved::merge(args, &cwd),
+        Command::Compare(args) => return saved::compare(args),
+        _ => {}
     }
     let mut project = Session::load_project(&cli.project, &cwd)?;
     let problems = environment::check(&Cli::command(), &project);
@@ -95,7 +100,10 @@ fn dispatch(
         Command::Bless(args) => update::bless(&session, args),
         Command::Ratchet(args) => update::ratchet(&session, args),
         Command::Watch(args) => watch::watch(session, args),
-        Command::Filecheck | Command::Setup(_) => unreachable!("they need no project"),
+        Command::Gate(args) => gate::gate(&session, args),
+        Command::Filecheck | Command::Setup(_) | Command::Merge(_) | Command::Compare(_) => {
+            unreachable!("they need no project")
+        }
     }
 }
 

@@ -19,8 +19,9 @@ pub fn run(session: &Session, args: &RunArgs) -> Outcome {
 }
 
 pub fn run_in(session: &Session, world: &World, args: &RunArgs) -> Result<Report, Problems> {
-    let mut reports = Reports::open(&args.report, &session.project.root)?;
+    // Planned first, since the timings may be in the very file that a report is about to replace.
     let plan = session.plan(world, &args.select)?;
+    let mut reports = Reports::open(&args.report, &session.project.root)?;
     let pool = session.pool(&args.exec);
     let mut terminal = session.terminal(reports.console(), &args.exec);
     let options = schedule::Options { fail_fast: args.fail_fast, ..session.options(&args.exec, &pool) };
@@ -53,9 +54,16 @@ pub fn list(session: &Session, args: &SelectArgs, as_json: bool) -> Outcome {
 }
 
 pub fn lint(session: &Session, args: &SelectArgs) -> Outcome {
+    let (mut problems, stages) = (crate::gate::lint(&session.project), session.project.gates.stages.len());
+    if session.project.suites.is_empty() && stages > 0 && problems.is_empty() {
+        Console::default().print(format!("no problems in {}", text::count(stages, "stage")));
+        return Ok(Conclusion::Green);
+    } else if session.project.suites.is_empty() && stages > 0 {
+        return Err(problems);
+    }
     let world = session.world(None)?;
-    let plan = session.plan(&world, args)?;
-    let mut problems = Preflight::check(&plan, false).err().unwrap_or_default();
+    let plan = session.plan(&world, args).map_err(|own| [own, problems.clone()].concat())?;
+    problems.extend(Preflight::check(&plan, false).err().unwrap_or_default());
     problems.extend(schedule::require_ratchets(&plan).err());
     let mut seen = foldhash::HashSet::default();
     for id in plan.jobs.iter().take_while(|_| !session.cancel.is_raised()) {

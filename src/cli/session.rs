@@ -33,6 +33,11 @@ impl Session {
 
     /// A fresh view of the disk. Without `exec` there is no cache.
     pub fn world(&self, exec: Option<&ExecArgs>) -> Result<World<'_>, Problems> {
+        self.world_until(exec, self.cancel.clone())
+    }
+
+    /// Like [`Session::world`], with its own request to stop.
+    pub fn world_until(&self, exec: Option<&ExecArgs>, cancel: Cancel) -> Result<World<'_>, Problems> {
         let project = &self.project;
         let cache = exec.filter(|exec| !exec.no_cache).and_then(|exec| {
             // In a read-only tree nothing can be stored, so tracing would be wasted.
@@ -44,11 +49,11 @@ impl Session {
             )
         });
         let scratch = exec.and_then(|exec| exec.scratch_dir.as_deref());
-        Ok(World::new(project, Machine::new(&project.root, scratch, self.cancel.clone(), cache)?))
+        Ok(World::new(project, Machine::new(&project.root, scratch, cancel, cache)?))
     }
 
-    pub fn selection(&self, args: &SelectArgs) -> Selection {
-        Selection {
+    pub fn selection(&self, args: &SelectArgs) -> Result<Selection, Problems> {
+        Ok(Selection {
             filters: args
                 .filter
                 .iter()
@@ -58,13 +63,13 @@ impl Session {
             engines: args.engine.clone(),
             suites: args.suite.clone(),
             tags: args.tag.clone(),
-            shard: args.shard.clone(),
+            shard: args.shard.load()?,
             drops_unknown_entries: args.drops_unknown_entries,
-        }
+        })
     }
 
     pub fn plan<'w>(&self, world: &'w World<'w>, args: &SelectArgs) -> Result<Plan<'w>, Problems> {
-        let mut plan = Plan::new(world, &self.selection(args))?;
+        let mut plan = Plan::new(world, &self.selection(args)?)?;
         if args.failed {
             let history = History::open(&self.project);
             let failed: Vec<bool> =

@@ -232,6 +232,13 @@ impl<'a> Node<'a> {
     }
 }
 
+/// What `load` makes of a table with no keys. Its complaints are dropped.
+pub(super) fn with_empty_table<T>(load: impl FnOnce(Node) -> T) -> T {
+    let (problems, uses, lists) = Default::default();
+    let document = Document { file: "", root: Path::new(""), content: "", problems, uses, lists };
+    load(Node::top(&document, &Spanned::new(0..0, DeValue::Table(Default::default()))))
+}
+
 /// A regex on bytes, in which `^` and `$` match at every line.
 pub fn regex(pattern: &str) -> Result<Regex, Diagnostic> {
     RegexBuilder::new(pattern).multi_line(true).crlf(true).build().map_err(|error| {

@@ -8,11 +8,13 @@ mod engine;
 pub mod field;
 mod filter;
 pub mod fuzz;
+pub mod gate;
 pub mod grammar;
 mod inherit;
 mod names;
 mod rule;
 pub mod shape;
+pub mod stage;
 mod suite;
 pub mod template;
 mod variable;
@@ -50,6 +52,7 @@ pub struct Project {
     pub probes: Vec<Probe>,
     pub engines: Vec<Engine>,
     pub suites: Vec<Suite>,
+    pub gates: gate::Gates,
     pub fuzzers: Vec<fuzz::Fuzzer>,
     /// The project's own environment variables for options.
     pub aliases: Vec<Alias>,
@@ -80,6 +83,9 @@ pub fn shape() -> Shape {
         key("engine", map(table(engine::keys())), "Ways to run cases."),
         key("suite", map(table(suite::keys())), "Sets of cases."),
         key("fuzz", map(table(fuzz::keys())), "Ways to make up inputs for a suite's engines."),
+        gate::stage_key(),
+        gate::gate_key(),
+        gate::changed_key(),
         key("option_env", map(Shape::Text), "The project's own environment variables for options."),
     ])
 }
@@ -146,6 +152,7 @@ impl Project {
             probes: top.entries_of("probe").filter_map(probe).collect(),
             engines: top.entries_of("engine").map(|(name, node)| Engine::load(name, node)).collect(),
             suites: Vec::new(),
+            gates: gate::Gates::default(),
             fuzzers: Vec::new(),
             uses: Vec::new(),
             aliases: top.entries_of("option_env").filter_map(alias).collect(),
@@ -167,6 +174,7 @@ impl Project {
             names::check_unused(node, &project.suites[index], |name| uses().any(|u| u.name == name));
         }
         project.fuzzers = fuzz::load(top, &project);
+        project.gates = gate::Gates::load(top, &project);
         let place =
             |at| Place::new(top.document().file, crate::text::line_at(top.document().content.as_bytes(), at));
         let uses = shared_uses.into_iter().chain(own_uses.into_iter().flatten());

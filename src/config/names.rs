@@ -4,7 +4,7 @@ use super::document::{Node, Use};
 use super::{Project, Suite, check, variable};
 use crate::diagnostic::Diagnostic;
 
-const SYSTEMS: &[&str] = &["linux", "macos", "windows", "freebsd", "openbsd", "netbsd", "illumos"];
+pub(super) const SYSTEMS: &[&str] = &["linux", "macos", "windows", "freebsd", "openbsd", "netbsd", "illumos"];
 const PROCESSORS: &[&str] =
     &["x86_64", "x86", "aarch64", "arm", "riscv64", "powerpc64", "s390x", "loongarch64"];
 

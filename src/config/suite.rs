@@ -109,6 +109,11 @@ pub(super) fn keys() -> Vec<Key> {
 }
 
 impl Suite {
+    /// A suite with no cases and the default settings, for commands that belong to no case.
+    pub fn bare(name: &str, place: Place) -> Self {
+        Self { place, ..super::document::with_empty_table(|node| Self::load(name, node, &mut Vec::new(), 0)) }
+    }
+
     pub(super) fn load(name: &str, node: Node, engines: &mut Vec<Engine>, written: usize) -> Self {
         let mut fields = fields(node);
         let readers = read::load(node);

@@ -40,6 +40,8 @@ type Once<T> = Arc<OnceLock<Result<T>>>;
 pub struct World<'p> {
     pub project: &'p Project,
     pub errands: Errands,
+    /// Set for every job, over the config's own: a stage's environment.
+    pub env: crate::config::command::Env,
     probes: Mutex<HashMap<Digest, Once<Option<BString>>>>,
     lists: Mutex<HashMap<String, Result<Arc<JobList>>>>,
     contents: Mutex<HashMap<String, Arc<[u8]>>>,
@@ -47,8 +49,8 @@ pub struct World<'p> {
 
 impl<'p> World<'p> {
     pub fn new(project: &'p Project, machine: Arc<Machine>) -> Self {
-        let (probes, lists, contents) = Default::default();
-        Self { project, errands: Errands::new(machine), probes, lists, contents }
+        let (env, probes, lists, contents) = Default::default();
+        Self { project, errands: Errands::new(machine), env, probes, lists, contents }
     }
 
     pub fn machine(&self) -> &Arc<Machine> {
@@ -221,7 +223,8 @@ impl<'w> Plan<'w> {
                 .filter(|_| is_whole && !is_declared)
                 .filter_map(|(tag, at)| Some(unknown_tag(tag)?.at(at))),
         );
-        if plan.jobs.is_empty() && problems.is_empty() {
+        let may_be_empty = plan.total > 0 && shard.as_ref().is_some_and(|shard| shard.may_be_empty);
+        if plan.jobs.is_empty() && problems.is_empty() && !may_be_empty {
             problems.push(Diagnostic::new(if plan.total > 0 {
                 "this shard has no jobs"
             } else {

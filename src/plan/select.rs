@@ -103,6 +103,8 @@ pub struct Shard {
     pub count: usize,
     /// Seconds for each suite and case, to balance by.
     pub timings: Option<HashMap<(String, String), f64>>,
+    /// It is one stage's part of a gate's shard, which has others.
+    pub may_be_empty: bool,
 }
 
 impl Shard {
@@ -112,7 +114,7 @@ impl Shard {
             .and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
         let numbers = numbers.filter(|(index, count)| (1..=*count).contains(index));
         let (index, count) = numbers.ok_or("expected I/N, with I from 1 to N")?;
-        Ok(Self { index, count, timings: None })
+        Ok(Self { index, count, timings: None, may_be_empty: false })
     }
 
     /// Whether each case, given by suite and name, is in this shard. Only the arguments decide.

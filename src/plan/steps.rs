@@ -169,8 +169,8 @@ impl<'a> Scope<'a> {
             .iter()
             .chain(&self.engine.pass_env)
             .for_each(|name| environment::pass(&mut env, name));
-        for (name, template) in self.suite.env.iter().chain(&self.engine.env).chain(own.into_iter().flatten())
-        {
+        let written = self.suite.env.iter().chain(&self.engine.env).chain(own.into_iter().flatten());
+        for (name, template) in written.chain(&self.world.env) {
             let mut value = self.absolutely(|| self.word(template))?;
             // `PATH = "{root}/bin:$PATH"` extends what is there.
             let itself = format!("${name}");

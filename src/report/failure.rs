@@ -13,7 +13,7 @@ use crate::text;
 const MOST_CAUSES: usize = 30;
 const MOST_NAMES: usize = 20;
 
-pub(super) fn render(report: &Report, invocation: &str, verbose: bool) -> String {
+pub fn render(report: &Report, invocation: &str, verbose: bool) -> String {
     let groups = by_cause(report);
     let has_many_suites = report.jobs.iter().any(|job| job.suite != report.jobs[0].suite);
     let mut out = String::new();
@@ -98,6 +98,9 @@ pub fn diff(lines: &[Line], indent: &str) -> String {
 
 pub fn rerun(invocation: &str, job: &Record, name_suite: bool) -> String {
     let quote = |word: &str| text::quote(word.as_bytes());
+    if let Some(stage) = job.detail.as_ref().and_then(|detail| detail.stage.as_ref()) {
+        return format!("{invocation} gate --stage {}", quote(stage));
+    }
     let suite = if name_suite { format!(" -s {}", quote(&job.suite)) } else { String::new() };
     // A name that is not a path is taken as a regex, and must not select its neighbours.
     let is_path = job

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use file::{Destination, Reports, write_collected};
-pub use record::{Detail, Record};
+pub use record::{Detail, Problem, Record};
 pub use terminal::{Console, Terminal};
 
 use crate::judge::Verdict;
@@ -77,7 +77,7 @@ impl Report {
     }
 
     pub fn checked_nothing(&self) -> bool {
-        self.jobs.iter().all(|job| !job.counts || job.verdict == Verdict::Skip)
+        self.failures.is_empty() && self.jobs.iter().all(|job| !job.counts || job.verdict == Verdict::Skip)
     }
 
     pub fn conclusion(&self) -> Conclusion {

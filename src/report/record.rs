@@ -73,6 +73,9 @@ pub struct Detail {
     /// The seconds that a step took and was allowed, if that is more than half.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub near_timeout: Option<[f32; 2]>,
+    /// The stage of a gate that it is, or without which it cannot be run again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage: Option<String>,
     /// Equal for jobs that fail for one cause.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<u32>,
@@ -84,6 +87,17 @@ pub struct Problem {
     pub place: Option<Place>,
     pub diff: Vec<Line>,
     pub note: String,
+}
+
+impl From<&Diagnostic> for Problem {
+    fn from(problem: &Diagnostic) -> Self {
+        Self {
+            message: text::visible(problem.message.as_bytes()),
+            place: problem.place.clone(),
+            note: text::visible_lines(problem.help.as_deref().unwrap_or_default().as_bytes()),
+            diff: Vec::new(),
+        }
+    }
 }
 
 impl Record {
@@ -111,16 +125,10 @@ impl Record {
     /// For a job that could not be filled in.
     pub fn broken(plan: &Plan, id: JobId, problem: &Diagnostic) -> Self {
         let mut record = Self::unrun(plan, id, Verdict::Error, text::visible(problem.to_string().as_bytes()));
-        let note = text::visible_lines(problem.help.as_deref().unwrap_or_default().as_bytes());
         let detail = record.detail();
         (detail.place, detail.cause) =
             (Some(plan.case(id).place.clone()), Some(hash((&problem.message, &problem.help))));
-        detail.problems.push(Problem {
-            message: text::visible(problem.message.as_bytes()),
-            place: problem.place.clone(),
-            note,
-            diff: Vec::new(),
-        });
+        detail.problems.push(problem.into());
         record
     }
 

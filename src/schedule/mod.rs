@@ -14,7 +14,7 @@ use std::time::Instant;
 pub use audit::require_ratchets;
 pub use history::History;
 pub use pool::Pool;
-pub use preflight::Preflight;
+pub use preflight::{Preflight, is_ci};
 pub use worker::{Ran, judge_case, standard, start};
 
 use crate::diagnostic::Diagnostic;

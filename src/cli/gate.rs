@@ -1,0 +1,106 @@
+//! `gate`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::BoolishValueParser;
+
+use super::args::ExecArgs;
+use super::{Outcome, Problems, Session};
+use crate::diagnostic::Diagnostic;
+use crate::gate::{self, Choice, Context, Lineup, Progress};
+use crate::plan::Shard;
+use crate::report::{self, Conclusion, Console, Destination, Reports};
+use crate::schedule::Options;
+
+#[derive(Debug, Args)]
+pub struct GateArgs {
+    /// A gate of the config, or a stage [default: every stage]
+    #[arg(value_name = "NAME")]
+    pub gate: Option<String>,
+    /// Only these stages and what they need; a name or a glob
+    #[arg(long, value_delimiter = ',')]
+    pub stage: Vec<String>,
+    /// Leave these stages out, even where others need them
+    #[arg(long, value_name = "STAGE", value_delimiter = ',')]
+    pub skip: Vec<String>,
+    /// Only the stages that the changes since a git revision select
+    #[arg(long, value_name = "REV")]
+    pub changed: Option<String>,
+    /// Replace the seed of each fixed point that holds
+    #[arg(long, value_parser = BoolishValueParser::new())]
+    pub update_seed: bool,
+    /// Start no more stages after a failure
+    #[arg(long, value_parser = BoolishValueParser::new())]
+    pub fail_fast: bool,
+    /// Also write a report; - is stdout
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = Destination::parse)]
+    pub report: Vec<Destination>,
+    /// Show the stages in place of running them
+    #[arg(long, value_parser = BoolishValueParser::new())]
+    pub list: bool,
+    #[command(flatten)]
+    pub shard: ShardArgs,
+    #[command(flatten)]
+    pub exec: ExecArgs,
+}
+
+#[derive(Clone, Debug, Default, Args)]
+pub struct ShardArgs {
+    /// Only the Ith of N parts
+    #[arg(long, value_name = "I/N", value_parser = Shard::parse)]
+    pub shard: Option<Shard>,
+    /// Balance the shards by the times in this JSON report
+    #[arg(long, value_name = "FILE")]
+    pub timings: Vec<PathBuf>,
+}
+
+impl ShardArgs {
+    pub fn load(&self) -> Result<Option<Shard>, Problems> {
+        let timings = (!self.timings.is_empty()).then(|| gate::saved::timings(&self.timings)).transpose()?;
+        Ok(self.shard.clone().map(|shard| Shard { timings, ..shard }))
+    }
+}
+
+pub fn gate(session: &Session, args: &GateArgs) -> Outcome {
+    // Before the reports are opened: one may be the timings, and a new file is a change to git.
+    let (lineup, shard) = choose(session, args)?;
+    if args.list {
+        lineup.to_run().for_each(|name| Console::default().print(crate::text::visible(name.as_bytes())));
+        return Ok(Conclusion::Green);
+    }
+    let reports = Reports::open(&args.report, &session.project.root)?;
+    let console = reports.console();
+    let (pool, progress) = (session.pool(&args.exec), Progress::new(console, args.exec.verbose, &lineup));
+    let context = Context {
+        cancel: &session.cancel,
+        options: Options { fail_fast: args.fail_fast, ..session.options(&args.exec, &pool) },
+        world: &|cancel| session.world_until(Some(&args.exec), cancel),
+        shard,
+        update_seed: args.update_seed,
+        progress: &progress,
+    };
+    let mut report = gate::run(&context, &lineup);
+    progress.clear();
+    report::write_collected(&session.project, &report);
+    reports.finish(&mut report);
+    session.terminal(console, &args.exec).finish(&report);
+    progress.conclude(&report);
+    Ok(report.conclusion())
+}
+
+fn choose<'p>(session: &'p Session, args: &GateArgs) -> Result<(Lineup<'p>, Option<Shard>), Problems> {
+    let shard = args.shard.load()?;
+    let choice = Choice {
+        name: args.gate.as_deref(),
+        stages: &args.stage,
+        skip: &args.skip,
+        changed: args.changed.as_deref(),
+        shard: shard.as_ref(),
+    };
+    let lineup = Lineup::new(&session.project, &choice)?;
+    if args.update_seed && !lineup.has_fixed_point() {
+        return Err(Diagnostic::new("no selected stage has a `seed` to update").into());
+    }
+    Ok((lineup, shard))
+}

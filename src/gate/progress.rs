@@ -1,0 +1,156 @@
+//! A gate as a person follows it: a line for each stage that ends, and a sign of life between.
+
+use std::io::IsTerminal;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use indicatif::ProgressBar;
+
+use super::outcome::{self, Done};
+use super::select::{Entry, Lineup};
+use crate::config::stage::Stage;
+use crate::judge::{INTERRUPTED, Verdict};
+use crate::report::terminal::{BOLD, DIM, GREEN, RED, badge, paint};
+use crate::report::{Conclusion, Console, Observer, Record, Report};
+use crate::{lock, text};
+
+/// How often a log shows that the gate is alive.
+const HEARTBEAT: Duration = Duration::from_secs(30);
+
+pub struct Progress {
+    console: Console,
+    verbose: bool,
+    width: usize,
+    spinner: Option<ProgressBar>,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// Each with its jobs that are done and planned.
+    running: Vec<(String, [usize; 2])>,
+    finished: Vec<(String, Verdict)>,
+    last_line: Instant,
+}
+
+impl Progress {
+    pub fn new(console: Console, verbose: bool, lineup: &Lineup) -> Self {
+        let width = lineup.entries.iter().map(|entry| entry.stage.name.chars().count()).max().unwrap_or(0);
+        let spinner = std::io::stderr().is_terminal().then(ProgressBar::new_spinner);
+        spinner.iter().for_each(|spinner| spinner.enable_steady_tick(Duration::from_millis(200)));
+        let state = State { running: Vec::new(), finished: Vec::new(), last_line: Instant::now() };
+        Self { console, verbose, width, spinner, state: state.into() }
+    }
+
+    pub(super) fn start(&self, stage: &Stage) {
+        lock(&self.state).running.push((stage.name.clone(), [0, 0]));
+        self.tick();
+    }
+
+    pub(super) fn finish(&self, entry: &Entry, done: &Done) {
+        let name = &entry.stage.name;
+        let mut state = lock(&self.state);
+        state.running.retain(|(other, _)| other != name);
+        if done.reason != INTERRUPTED {
+            state.finished.push((name.clone(), done.verdict));
+        }
+        drop(state);
+        let gap = " ".repeat("TIMEOUT".len().saturating_sub(done.verdict.name().len()));
+        let time = match done.verdict {
+            Verdict::Skip => String::new(),
+            _ => text::seconds(Duration::from_secs_f32(done.seconds)),
+        };
+        let (name, time) = (text::visible(name.as_bytes()), paint(DIM, format!("{time:>7}")));
+        let gap_after = if done.reason.is_empty() { "" } else { "  " };
+        self.line(format!(
+            "{}{gap} {name:1$} {time}{gap_after}{2}",
+            badge(done.verdict),
+            self.width,
+            done.reason
+        ));
+        // This shard's report has no record of the stage, so its log would be shown nowhere else.
+        for (_, excerpt) in done.detail.excerpts.iter().filter(|_| !entry.is_ours) {
+            excerpt.lines().for_each(|line| self.line(format!("    {line}")));
+        }
+        self.tick();
+    }
+
+    pub(super) fn tick(&self) {
+        let state = lock(&self.state);
+        let describe = |(name, [done, planned]): &(String, [usize; 2])| match planned {
+            0 => name.clone(),
+            _ => format!("{name} ({done}/{planned})"),
+        };
+        let running =
+            text::visible(state.running.iter().map(describe).collect::<Vec<_>>().join(", ").as_bytes());
+        let is_due = state.last_line.elapsed() > HEARTBEAT;
+        drop(state);
+        match &self.spinner {
+            Some(spinner) => spinner.set_message(running),
+            None if is_due => self.line(format!("still running: {running}")),
+            None => {}
+        }
+    }
+
+    pub(super) fn observer<'a>(&'a self, stage: &'a Stage) -> impl Observer + 'a {
+        Jobs { progress: self, stage }
+    }
+
+    /// Ends the lines of the stages.
+    pub fn clear(&self) {
+        self.spinner.iter().for_each(ProgressBar::finish_and_clear);
+        self.console.print("");
+    }
+
+    /// The last line of all.
+    pub fn conclude(&self, report: &Report) {
+        let finished = &lock(&self.state).finished;
+        let failed = finished.iter().filter(|(_, verdict)| !verdict.is_green());
+        let failed: Vec<String> = failed.map(|(name, _)| text::visible(name.as_bytes())).collect();
+        let names =
+            if failed.is_empty() { String::new() } else { format!(" (failed: {})", failed.join(", ")) };
+        let (style, word) = match report.conclusion() {
+            Conclusion::Green => (GREEN, "passed"),
+            Conclusion::Failed => (RED, "failed"),
+            Conclusion::ProvesNothing => (RED, "proves nothing"),
+            Conclusion::Interrupted => (RED, "was interrupted"),
+        };
+        let totals = outcome::totals(finished.iter().map(|(_, verdict)| *verdict));
+        let totals = if totals.is_empty() { totals } else { format!("; stages: {totals}{names}") };
+        self.console.print(paint(style.bold(), format!("the gate {word}")) + &paint(BOLD, totals));
+    }
+
+    fn line(&self, text: String) {
+        lock(&self.state).last_line = Instant::now();
+        match &self.spinner {
+            Some(spinner) => spinner.suspend(|| self.console.print(text)),
+            None => self.console.print(text),
+        }
+    }
+}
+
+/// Follows the jobs of one stage.
+struct Jobs<'a> {
+    progress: &'a Progress,
+    stage: &'a Stage,
+}
+
+impl Jobs<'_> {
+    fn count(&self, column: usize, more: usize) {
+        let mut state = lock(&self.progress.state);
+        let own = state.running.iter_mut().filter(|(name, _)| *name == self.stage.name);
+        own.for_each(|(_, counts)| counts[column] += more);
+    }
+}
+
+impl Observer for Jobs<'_> {
+    fn start(&mut self, jobs: usize) {
+        self.count(1, jobs);
+    }
+
+    fn job(&mut self, record: &Record) {
+        self.count(0, 1);
+        if self.progress.verbose {
+            self.progress.line(format!("  {} {}", badge(record.verdict), record.title()));
+        }
+    }
+}
