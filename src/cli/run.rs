@@ -65,6 +65,7 @@ pub fn lint(session: &Session, args: &SelectArgs) -> Outcome {
     let plan = session.plan(&world, args).map_err(|own| [own, problems.clone()].concat())?;
     problems.extend(Preflight::check(&plan, false).err().unwrap_or_default());
     problems.extend(schedule::require_ratchets(&plan).err());
+    problems.extend(schedule::Claims::read(&plan).err().unwrap_or_default());
     let mut seen = foldhash::HashSet::default();
     for id in plan.jobs.iter().take_while(|_| !session.cancel.is_raised()) {
         let found = plan.scope(*id).prepare().err().into_iter().chain(plan.scope(*id).lint());

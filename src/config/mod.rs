@@ -5,6 +5,7 @@ pub mod command;
 mod condition;
 mod document;
 mod engine;
+pub mod evidence;
 pub mod field;
 mod filter;
 pub mod fuzz;
@@ -54,6 +55,7 @@ pub struct Project {
     pub suites: Vec<Suite>,
     pub gates: gate::Gates,
     pub fuzzers: Vec<fuzz::Fuzzer>,
+    pub evidence: Vec<evidence::Evidence>,
     /// The project's own environment variables for options.
     pub aliases: Vec<Alias>,
     /// Every name in a template or a condition, with what it is compared to and where.
@@ -86,6 +88,7 @@ pub fn shape() -> Shape {
         gate::stage_key(),
         gate::gate_key(),
         gate::changed_key(),
+        key("evidence", map(evidence::shape()), "Tables that tie features to cases, which have to pass."),
         key("option_env", map(Shape::Text), "The project's own environment variables for options."),
     ])
 }
@@ -154,6 +157,10 @@ impl Project {
             suites: Vec::new(),
             gates: gate::Gates::default(),
             fuzzers: Vec::new(),
+            evidence: top
+                .entries_of("evidence")
+                .filter_map(|(_, node)| evidence::Evidence::load(node))
+                .collect(),
             uses: Vec::new(),
             aliases: top.entries_of("option_env").filter_map(alias).collect(),
         };

@@ -4,11 +4,14 @@ use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
 
+use super::World;
 use super::scope::{Data, Scope};
-use crate::config::{Command, Probe};
+use crate::case::Case;
+use crate::config::{Command, Engine, Probe, Suite};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::{Action, Ending, Outcome, Process, SCRATCH, Seed, SeedContent, Task, environment};
 use crate::judge::Tools;
+use crate::read::Commands;
 use crate::{cache, lock, text};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -66,6 +69,20 @@ impl Scope<'_> {
 fn broken(what: &str, outcome: &Outcome) -> String {
     let cause = text::tail(&outcome.stderr, 1).replace("…\n", "");
     format!("the {what} failed: {}{}{cause}", outcome.ending, if cause.is_empty() { "" } else { ": " })
+}
+
+impl Commands for World<'_> {
+    fn output(&self, suite: &Suite, command: &Command) -> Result<BString> {
+        // No job exists yet, so only the project's own names have a value.
+        let (engine, case) = (Engine::bare("", suite.place.clone()), Case::new("", suite.place.clone()));
+        let outcome = self.errands.run(&Scope::new(self, suite, &engine, &case).errand(command)?);
+        if outcome.ending.is_success() {
+            return Ok(outcome.stdout);
+        }
+        let mut problem = Diagnostic::new(format!("the command failed: {}", outcome.ending));
+        problem.help = (!outcome.stderr.is_empty()).then(|| text::tail(&outcome.stderr, 20));
+        Err(problem)
+    }
 }
 
 impl Tools for Scope<'_> {

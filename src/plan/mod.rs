@@ -58,7 +58,7 @@ impl<'p> World<'p> {
     }
 
     pub fn context<'a>(&'a self, suite: &'a Suite, only: Option<&'a [String]>) -> Context<'a> {
-        Context { project: self.project, suite, only, errands: &self.errands }
+        Context { project: self.project, suite, only, commands: self }
     }
 
     pub fn list(&self, file: &str) -> Result<Arc<JobList>> {
@@ -112,6 +112,8 @@ pub struct Plan<'w> {
     pub shard: Option<[usize; 2]>,
     /// Nothing was left out, by a filter or a shard.
     pub is_whole: bool,
+    /// Every suite was read in full, whichever jobs were then picked.
+    pub has_all_cases: bool,
 }
 
 impl<'w> Plan<'w> {
@@ -161,6 +163,7 @@ impl<'w> Plan<'w> {
             total: 0,
             shard: shard.as_ref().map(|shard| [shard.index, shard.count]),
             is_whole,
+            has_all_cases: only.is_none() && suites.len() == project.suites.len(),
         };
         let chosen = plan.choose_cases(selection)?;
         let members = shard.as_ref().map(|shard| {

@@ -4,25 +4,29 @@ mod dirs;
 mod files;
 mod lit;
 pub mod markdown;
+mod rows;
 mod sidecar;
 mod spec;
 mod stated;
 mod stray;
+pub mod table;
 mod walk;
 
 use std::fmt::Debug;
 use std::path::Path;
 use std::sync::Arc;
 
+use bstr::BString;
+
 pub use dirs::DEFAULTS as FIXTURE_FILES;
+
 pub use stray::retain_real_strays;
 pub use walk::Globs;
 
 use crate::case::Case;
 use crate::config::shape::Key;
-use crate::config::{FieldSpec, Node, Project, Suite};
+use crate::config::{Command, FieldSpec, Node, Project, Suite};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::exec::Errands;
 use crate::paths;
 
 pub trait Reader: Debug + Send + Sync {
@@ -63,6 +67,8 @@ const READERS: &[Registration] = &[
     (lit::keys, lit::load),
     (spec::keys, spec::load),
     (markdown::keys, markdown::load),
+    (rows::cases::keys, rows::cases::load),
+    (rows::join::keys, rows::join::load),
 ];
 
 pub fn keys() -> Vec<Key> {
@@ -88,7 +94,13 @@ pub struct Context<'a> {
     pub suite: &'a Suite,
     /// If set, only cases at or below these paths are wanted, and a reader may leave out others.
     pub only: Option<&'a [String]>,
-    pub errands: &'a Errands,
+    pub commands: &'a dyn Commands,
+}
+
+/// Runs the commands that readers get cases from.
+pub trait Commands {
+    /// What the command prints, if it succeeds.
+    fn output(&self, suite: &Suite, command: &Command) -> Result<BString>;
 }
 
 #[derive(Debug, Default)]

@@ -1,6 +1,7 @@
 //! Runs a plan on a pool of workers, and gives every job exactly one record.
 
 mod audit;
+mod evidence;
 mod history;
 mod pool;
 mod preflight;
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
 pub use audit::require_ratchets;
+pub use evidence::Claims;
 pub use history::History;
 pub use pool::Pool;
 pub use preflight::{Preflight, is_ci};
@@ -99,8 +101,10 @@ pub fn names<'a>(plan: &'a Plan, id: JobId) -> [&'a str; 3] {
 
 pub fn run(plan: &Plan, options: Options, observer: &mut dyn Observer) -> Result<Report, Vec<Diagnostic>> {
     let (started, machine) = (Instant::now(), plan.world.machine());
+    let mut claims = Claims::default();
     if options.ratchets {
         audit::require_ratchets(plan)?;
+        claims = Claims::read(plan)?;
     }
     let preflight = Preflight::check(plan, true)?;
     let history = History::open(plan.world.project);
@@ -167,6 +171,9 @@ pub fn run(plan: &Plan, options: Options, observer: &mut dyn Observer) -> Result
         closing.changed_tools.iter().map(|path| sys::path(path).to_owned()).collect(),
         &mut report,
     );
+    if !interrupted {
+        report.failures.extend(claims.failures(plan, &report.jobs));
+    }
     report.seconds = started.elapsed().as_secs_f64();
     Ok(report)
 }

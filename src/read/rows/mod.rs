@@ -1,0 +1,127 @@
+//! `table` and `join`: rows as cases, or as more fields for another reader's cases.
+
+pub mod cases;
+pub mod join;
+mod sheet;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::table::{Format, Row, Source, Table};
+use super::{Context, Found};
+use crate::config::Node;
+use crate::config::shape::{Key, Shape, key, texts};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::{paths, text};
+use sheet::Sheet;
+
+/// The columns that name a row unless the config picks others.
+const USUAL_PATH: &str = "path";
+const USUAL_NAMES: [&str; 2] = ["id", "name"];
+
+/// What `table` and `join` have in common.
+#[derive(Debug)]
+struct Rows {
+    source: Source,
+    path: Option<String>,
+    name: Option<String>,
+    dir: String,
+    ignore: Vec<String>,
+    unique: Vec<String>,
+    count: Option<usize>,
+}
+
+fn shared_keys() -> Vec<Key> {
+    let mut keys = Source::keys();
+    keys.extend([
+        key("path", Shape::Text, "The column that names each row's file; default `path`."),
+        key("dir", Shape::Text, "The directory that those names start from; default the root."),
+        key("ignore", texts(), "Columns to pass over."),
+        key("unique", texts(), "Columns in which every row has a value of its own."),
+        key("count", Shape::Number, "How many rows there have to be."),
+    ]);
+    keys
+}
+
+impl Rows {
+    /// `usual_key` is the column that a map's keys or a list's entries go to if the config names none.
+    fn load(node: Node, usual_key: &str) -> Option<Self> {
+        let (path, name) = (node.text_of("path"), node.text_of("name"));
+        Some(Self {
+            source: Source::load(node, name.or(path).unwrap_or(usual_key), Format::JsonLines)?,
+            path: path.map(str::to_owned),
+            name: name.map(str::to_owned),
+            dir: paths::join("", node.text_of("dir").unwrap_or(".")),
+            ignore: node.texts_of("ignore"),
+            unique: node.texts_of("unique"),
+            count: node.get("count").and_then(Node::count),
+        })
+    }
+
+    /// `None` if a table is so broken that its rows would only add noise.
+    fn read(&self, context: &Context, found: &mut Found) -> Option<Vec<Arc<Sheet>>> {
+        let mut known = sheet::field_names(context.suite);
+        known.extend(self.path.iter().chain(&self.name).chain(&self.ignore).map(String::as_str));
+        known.extend(USUAL_NAMES.into_iter().chain([USUAL_PATH]));
+        let sheets = self.source.read(context, &known).and_then(|tables| {
+            tables.into_iter().map(|table| Sheet::new(table, self, context).map(Arc::new)).collect()
+        });
+        let sheets: Vec<_> = sheets.map_err(|problems| found.problems.extend(problems)).ok()?;
+        let rows: usize = sheets.iter().map(|sheet| sheet.table.rows.len()).sum();
+        if let Some(count) = self.count.filter(|count| *count != rows) {
+            let message = format!("the table has {}, and `count` says {count}", text::count(rows, "row"));
+            found.problems.push(Diagnostic::new(message).at(&self.source.place));
+        }
+        self.unique.iter().for_each(|column| check_unique(&sheets, column, &mut found.problems));
+        Some(sheets)
+    }
+
+    /// The path from the root that a cell names.
+    fn path_of(&self, written: &str) -> Result<String> {
+        let path = paths::join(&self.dir, &written.replace('\\', "/"));
+        let has_drive = written.get(1..3).is_some_and(|rest| rest == ":\\" || rest == ":/");
+        if has_drive || path.starts_with('/') || paths::below(&path, &self.dir).is_none_or(str::is_empty) {
+            let top = if self.dir.is_empty() { "the root".into() } else { format!("`{}`", self.dir) };
+            return Err(Diagnostic::new(format!("`{}` is not a path within {top}", shown(written))));
+        }
+        Ok(path)
+    }
+}
+
+fn shown(cell: &str) -> String {
+    text::brief(cell.as_bytes(), 200)
+}
+
+/// The text in a column that every row has to fill.
+fn needed<'a>(table: &Table, row: &'a Row, column: usize) -> Result<&'a str> {
+    row.key(column)
+        .ok_or_else(|| Diagnostic::new(format!("this row has no `{}`", table.columns[column].name)))
+}
+
+fn listed_twice(what: &str, first: &Table, line: usize) -> Diagnostic {
+    Diagnostic::new(format!("`{}` is listed twice", shown(what)))
+        .help(format!("the first is at {}:{line}", first.file))
+}
+
+fn check_unique(sheets: &[Arc<Sheet>], name: &str, problems: &mut Vec<Diagnostic>) {
+    let mut seen: HashMap<&str, (&Table, usize)> = HashMap::default();
+    for table in sheets.iter().map(|sheet| &sheet.table) {
+        let Ok(column) = table.need(name).map_err(|problem| problems.push(problem)) else { continue };
+        for row in &table.rows {
+            let problem = match needed(table, row, column) {
+                Ok(key) => {
+                    seen.insert(key, (table, row.line)).map(|(first, at)| listed_twice(key, first, at))
+                }
+                Err(problem) => Some(problem),
+            };
+            problems.extend(problem.map(|problem| table.locate(problem, row.line)));
+        }
+    }
+}
+
+fn unlisted(what: &str, sheets: &[Arc<Sheet>]) -> Diagnostic {
+    let table = if let [only] = sheets { format!("`{}`", only.table.file) } else { "the tables".into() };
+    Diagnostic::new(format!("`{}` has no row in {table}", shown(what)))
+        .help("add one, or list the file under the suite's `ignore`")
+}
