@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::sheet::Sheet;
-use super::{Rows, USUAL_NAMES, listed_twice, needed, shared_keys, shown};
+use super::{Rows, listed_twice, needed, shared_keys, shown};
 use crate::case::{Case, Field, Value};
 use crate::config::Node;
 use crate::config::shape::{Key, Shape, either, key, table, texts};
@@ -32,10 +32,7 @@ pub fn keys() -> Vec<Key> {
 
 pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
     let node = suite.get("table")?;
-    Some(Box::new(Cases {
-        rows: Rows::load(node, USUAL_NAMES[1])?,
-        covers: node.get("covers").map(Globs::load),
-    }))
+    Some(Box::new(Cases { rows: Rows::load(node)?, covers: node.get("covers").map(Globs::load) }))
 }
 
 impl Reader for Cases {
@@ -66,7 +63,7 @@ impl Cases {
     fn case(&self, context: &Context, sheet: &Arc<Sheet>, index: usize) -> Result<Case> {
         let (table, row) = (&sheet.table, &sheet.table.rows[index]);
         let name = sheet.name.map(|column| needed(table, row, column)).transpose()?;
-        let has_source = || table.column("source").and_then(|column| row.text(column)).is_some();
+        let has_source = || sheet.source.and_then(|column| row.text(column)).is_some();
         let path = match sheet.path {
             Some(column) if row.key(column).is_some() || !has_source() => Some(needed(table, row, column)?),
             _ => None,

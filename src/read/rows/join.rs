@@ -47,7 +47,7 @@ pub fn keys() -> Vec<Key> {
 pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
     let join = |node: Node| {
         let key = node.get("key").and_then(key_template);
-        Some(Join { rows: Rows::load(node, USUAL_PATH)?, key, complete: node.is_set("complete") })
+        Some(Join { rows: Rows::load(node)?, key, complete: node.is_set("complete") })
     };
     Some(Box::new(Joins(suite.get("join")?.items().filter_map(join).collect())))
 }

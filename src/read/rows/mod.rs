@@ -19,6 +19,8 @@ use sheet::Sheet;
 /// The columns that name a row unless the config picks others.
 const USUAL_PATH: &str = "path";
 const USUAL_NAMES: [&str; 2] = ["id", "name"];
+/// The column of a map's keys or a list's entries, unless the config names one.
+const BARE_KEY: &str = "(key)";
 
 /// What `table` and `join` have in common.
 #[derive(Debug)]
@@ -45,11 +47,10 @@ fn shared_keys() -> Vec<Key> {
 }
 
 impl Rows {
-    /// `usual_key` is the column that a map's keys or a list's entries go to if the config names none.
-    fn load(node: Node, usual_key: &str) -> Option<Self> {
+    fn load(node: Node) -> Option<Self> {
         let (path, name) = (node.text_of("path"), node.text_of("name"));
         Some(Self {
-            source: Source::load(node, name.or(path).unwrap_or(usual_key), Format::JsonLines)?,
+            source: Source::load(node, name.or(path).unwrap_or(BARE_KEY), Format::JsonLines)?,
             path: path.map(str::to_owned),
             name: name.map(str::to_owned),
             dir: paths::join("", node.text_of("dir").unwrap_or(".")),

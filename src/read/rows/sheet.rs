@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Rows, USUAL_NAMES, USUAL_PATH, shown};
+use super::{BARE_KEY, Rows, USUAL_NAMES, USUAL_PATH, shown};
 use crate::case::{Case, Edit, Field, Slot, Value};
 use crate::config::{Compare, FieldSpec, Suite};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::read::Context;
-use crate::read::table::{Cell, Content, Table, Written, same_name};
+use crate::read::table::{Cell, Column, Content, Table, Written, same_name};
 
 /// Past this many, the header is probably not one.
 const MOST_UNKNOWN_COLUMNS: usize = 20;
@@ -18,6 +18,8 @@ pub struct Sheet {
     /// The columns that name a row's file, and the row itself.
     pub path: Option<usize>,
     pub name: Option<usize>,
+    /// The column that holds a program in place.
+    pub source: Option<usize>,
     /// For each column.
     uses: Vec<Option<Use>>,
     /// The fields that have a `key`, for columns that bless adds.
@@ -41,11 +43,18 @@ pub fn field_names(suite: &Suite) -> Vec<&str> {
 
 impl Sheet {
     pub fn new(table: Table, rows: &Rows, context: &Context) -> Result<Self, Vec<Diagnostic>> {
+        let is_source =
+            |column: &Column| find_field(context.suite, &column.name).is_some_and(|it| &*it.name == "source");
+        let source = table.columns.iter().position(is_source);
         let choose = |chosen: &Option<String>, usual: &[&str]| match chosen {
             Some(name) if !table.columns.is_empty() => table.need(name).map(Some),
             _ => Ok(usual.iter().find_map(|name| table.column(name))),
         };
-        let (path, name) = (choose(&rows.path, &[USUAL_PATH])?, choose(&rows.name, &USUAL_NAMES)?);
+        let (mut path, mut name) = (choose(&rows.path, &[USUAL_PATH])?, choose(&rows.name, &USUAL_NAMES)?);
+        // A bare key is a path, unless its row has a program already.
+        if let Some(key) = table.column(BARE_KEY) {
+            *(if source.or(path).is_some() { &mut name } else { &mut path }) = Some(key);
+        }
         let (mut uses, mut problems) = (Vec::new(), Vec::new());
         for (index, column) in table.columns.iter().enumerate() {
             let is_among = |names: &[String]| names.iter().any(|name| same_name(name, &column.name));
@@ -53,7 +62,7 @@ impl Sheet {
             uses.push(match Use::of(&column.name, context) {
                 _ if is_among(&rows.ignore) => None,
                 // The file that the row names is its source.
-                Ok(found) if path == Some(index) && &*found.field == "source" => None,
+                _ if path == Some(index) && source == path => None,
                 Ok(found) => Some(found),
                 Err(_) if is_key => None,
                 Err(problem) => {
@@ -70,7 +79,7 @@ impl Sheet {
         }
         let keys =
             context.suite.fields.iter().filter_map(|field| Some((field.name.clone(), field.key.clone()?)));
-        Ok(Self { table, path, name, uses, keys: keys.collect() })
+        Ok(Self { table, path, name, source, uses, keys: keys.collect() })
     }
 
     /// Gives the case the fields of a row, and a place for those that it lacks.

@@ -1,0 +1,4 @@
+# shellcheck shell=sh
+empty=
+same "${empty:-fallback}" fallback
+same "${empty-fallback}" ""

@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+bin/shell -c 'exit 7'
+same $? 7
