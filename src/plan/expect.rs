@@ -56,7 +56,8 @@ impl<'a> Scope<'a> {
     pub fn reason(&self, name: &str) -> Result<Option<(String, Resolved<'a>)>> {
         let setting = self.setting(name)?.filter(|(_, resolved)| resolved.holds());
         Ok(setting.map(|(text, resolved)| {
-            (if text == "true" { String::new() } else { crate::text::brief(text.as_bytes(), 500) }, resolved)
+            let is_yes = crate::text::truth(text.as_bytes()) == Some(true);
+            (if is_yes { String::new() } else { crate::text::brief(text.as_bytes(), 500) }, resolved)
         }))
     }
 
