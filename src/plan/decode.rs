@@ -39,7 +39,7 @@ pub fn invert(spec: &FieldSpec, replacements: &[(&BString, BString)], value: &[u
     let plain = replacements.iter().rev().fold(value.to_vec(), undo);
     let spelled: BString = match spec.decode {
         None => plain.into(),
-        Some(Decode::Escapes) => plain.escape_bytes().to_string().into(),
+        Some(Decode::Escapes) => escape(&plain),
         Some(Decode::Hex) => plain.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into(),
     };
     let reads_back = spec.capture.is_none() && text(spec, replacements, spelled.clone()).ok()?? == value;
@@ -63,6 +63,16 @@ pub fn list(spec: &FieldSpec, split: &Split, text: &[u8]) -> Result<Vec<BString>
             words.ok_or_else(unclosed)?.into_iter().map(Into::into).collect()
         }
     })
+}
+
+/// Only a space at either end is spelled `\x20`, since a reader or an editor may trim it there.
+fn escape(text: &[u8]) -> BString {
+    let words = text.split_str(" ").map(|word| word.escape_bytes().to_string());
+    let mut spelled = words.collect::<Vec<_>>().join(" ");
+    if spelled.starts_with(' ') {
+        spelled.replace_range(..1, r"\x20");
+    }
+    spelled.strip_suffix(' ').map_or(spelled.as_str().into(), |rest| format!(r"{rest}\x20").into())
 }
 
 fn hex_byte(pair: &[u8]) -> Option<u8> {
