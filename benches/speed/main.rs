@@ -7,6 +7,7 @@ mod measure;
 mod peers;
 mod prefork;
 mod scale;
+mod table;
 mod tiny;
 
 const ROWS: &[(&str, fn())] = &[
@@ -17,6 +18,7 @@ const ROWS: &[(&str, fn())] = &[
     ("prefork", prefork::run),
     ("scale", scale::many),
     ("single", scale::single),
+    ("table", table::run),
 ];
 
 fn main() {

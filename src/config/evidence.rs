@@ -11,6 +11,7 @@ pub struct Evidence {
     pub table: FeatureTable,
     /// The columns that name cases.
     pub cases: Vec<String>,
+    pub ignore: Vec<String>,
     pub prefix: String,
     pub other: Vec<String>,
     /// Every feature that there is.
@@ -30,6 +31,7 @@ pub(super) fn shape() -> Shape {
     let features = either([Shape::Text, table(keys.clone())]);
     keys.extend([
         key("cases", texts(), "The columns that name cases; default `cases`."),
+        key("ignore", texts(), "Columns to pass over."),
         key("prefix", Shape::Text, "What each case's name starts with in the table, such as `fixture:`."),
         key("other", texts(), "Prefixes of evidence that is not a case, and is not checked."),
         key("features", features, "A list or table of all features, which the rows have to match."),
@@ -42,6 +44,7 @@ impl Evidence {
         Some(Self {
             table: FeatureTable::load(node, Format::JsonLines)?,
             cases: node.get("cases").map_or_else(|| vec!["cases".into()], |_| node.texts_of("cases")),
+            ignore: node.texts_of("ignore"),
             prefix: node.text_of("prefix").unwrap_or_default().to_owned(),
             other: node.texts_of("other"),
             features: node.get("features").and_then(|features| FeatureTable::load(features, Format::List)),

@@ -7,9 +7,8 @@ use crate::diagnostic::{Diagnostic, Place};
 use crate::judge::Verdict;
 use crate::plan::{JobId, Plan};
 use crate::read::Context;
-use crate::read::table::{Content, Row, Table};
+use crate::read::table::{Column, Content, Row, Table, same_name, shown};
 use crate::report::Record;
-use crate::text;
 
 /// A suggestion costs a pass over all cases.
 const MOST_SUGGESTIONS: usize = 10;
@@ -33,6 +32,7 @@ impl Claims {
         for evidence in &project.evidence {
             let context = plan.world.context(&project.suites[0], None);
             let tables = read_tables(&context, &evidence.table)?;
+            problems.extend(tables.iter().flat_map(|table| unknown_columns(table, evidence)));
             let features = features_of(&tables, &evidence.table, &mut problems);
             for (table, row, feature) in &features {
                 claims.add_row(evidence, table, row, feature, &mut problems)?;
@@ -73,7 +73,8 @@ impl Claims {
             match item.strip_prefix(&evidence.prefix) {
                 Some(case) => {
                     let claim = Claim { feature: shown(feature), place: table.place(row.line) };
-                    self.0.entry(case.to_owned()).or_default().push(claim);
+                    let (path, part) = case.split_at(case.find('#').unwrap_or(case.len()));
+                    self.0.entry(path.replace('\\', "/") + part).or_default().push(claim);
                 }
                 None => report(
                     Diagnostic::new(format!("`{}` does not start with `{}`", shown(item), evidence.prefix))
@@ -137,10 +138,6 @@ fn planned(plan: &Plan, case: JobId) -> usize {
     ids.filter(|id| plan.scope(*id).is_planned().unwrap_or(true)).count()
 }
 
-fn shown(name: &str) -> String {
-    text::brief(name.as_bytes(), 200)
-}
-
 fn no_case(name: &str) -> Diagnostic {
     Diagnostic::new(format!("`{}` names no case", shown(name)))
 }
@@ -152,6 +149,17 @@ fn read_tables(context: &Context, spec: &FeatureTable) -> Result<Vec<Table>, Pro
     }
     tables.iter().try_for_each(|table| table.need(&spec.column).map(drop))?;
     Ok(tables)
+}
+
+/// A column that nothing reads may well be evidence that nothing checks.
+fn unknown_columns(table: &Table, evidence: &Evidence) -> Problems {
+    let known = || evidence.cases.iter().chain(&evidence.ignore).chain([&evidence.table.column]);
+    let unknown = table.columns.iter().filter(|column| !known().any(|name| same_name(name, &column.name)));
+    let describe = |column: &Column| {
+        let problem = Diagnostic::new(format!("unknown column `{}`", shown(&column.name)));
+        table.locate(problem.help("list it under `cases` or `ignore`"), column.line)
+    };
+    unknown.map(describe).collect()
 }
 
 type Features<'a> = Vec<(&'a Table, &'a Row, &'a str)>;

@@ -62,15 +62,17 @@ fn keyed(rows: &[Row], frame: &str, colon: &str, comma: &str) -> Vec<String> {
     rows.iter().map(row).collect()
 }
 
-/// Every third row passes as it is. The others print random text, which is none of `banned`.
-fn random_row(rng: &mut Rng, number: usize, banned: &[&str]) -> Row {
+/// Every third row passes as it is. The others print random text, without the `banned` pieces.
+/// A plain cell holds whole lines.
+fn random_row(rng: &mut Rng, number: usize, is_plain: bool, banned: &[&str]) -> Row {
     if number.is_multiple_of(3) {
-        return (format!("keep{number}"), "printf same".into(), Some("same".into()), None);
+        return (format!("keep{number}"), ": same".into(), None, None);
     }
     let pieces =
         (0..rng.usize(..8)).filter_map(|_| rng.choice(PIECES)).filter(|piece| !banned.contains(piece));
     let octal: String = pieces.flat_map(|piece| piece.bytes()).map(|byte| format!("\\{byte:03o}")).collect();
-    let source = format!("printf '{octal}' && exit {}", rng.u8(..3));
+    let end = if is_plain { "\\n" } else { "" };
+    let source = format!("printf '{octal}{end}' && exit {}", rng.u8(..3));
     (format!("row{number}"), source, rng.bool().then(|| "stale".into()), rng.bool().then(|| rng.u8(..3)))
 }
 
@@ -78,10 +80,10 @@ fn random_row(rng: &mut Rng, number: usize, banned: &[&str]) -> Row {
 fn a_run_after_bless_passes_and_a_second_bless_changes_nothing() {
     for (format, seed) in FORMATS.iter().flat_map(|format| (0..4).map(move |seed| (format, seed))) {
         let (mut rng, is_windows) = (Rng::with_seed(seed), seed % 2 == 1);
+        let is_plain = format.file == "t.csv" && format.config.is_empty();
         // A CSV file with CRLF has no way to say CR; the test of refusals has that.
-        let banned: &[&str] =
-            if is_windows && format.file == "t.csv" && format.config.is_empty() { &["\r\n"] } else { &[] };
-        let rows: Vec<Row> = (0..ROWS).map(|number| random_row(&mut rng, number, banned)).collect();
+        let banned: &[&str] = if is_windows && is_plain { &["\r\n"] } else { &[] };
+        let rows: Vec<Row> = (0..ROWS).map(|number| random_row(&mut rng, number, is_plain, banned)).collect();
         let mut before = (format.write)(&rows);
         if is_windows {
             before = format!("\u{feff}{}", before.trim_end_matches('\n').replace('\n', "\r\n"));
@@ -109,14 +111,14 @@ fn bless_writes_as_the_table_is_written() {
         (
             "t.tsv",
             "empty = '-'",
-            "\u{feff}Title\r\nsource\tstdout\texit\r\nexit 2\told\t-\r\n\r\nprintf 'a b'\t-\t1",
-            "\u{feff}Title\r\nsource\tstdout\texit\r\nexit 2\t-\t2\r\n\r\nprintf 'a b'\ta b\t0",
+            "\u{feff}Title\r\nsource\tstdout\texit\r\nexit 2\told\t-\r\n\r\necho 'a b'\t-\t1",
+            "\u{feff}Title\r\nsource\tstdout\texit\r\nexit 2\t-\t2\r\n\r\necho 'a b'\ta b\t0",
         ),
         (
             "t.csv",
             "",
-            "source;stdout\nprintf 1;\"x\"\necho '\"';\n",
-            "source;stdout\nprintf 1;\"1\"\necho '\"';\"\"\"\n\"\n",
+            "source;stdout\necho 1;\"x\"\necho '\"';\n",
+            "source;stdout\necho 1;\"1\"\necho '\"';\"\"\"\"\n",
         ),
         (
             "t.json",
@@ -140,10 +142,16 @@ fn bless_writes_as_the_table_is_written() {
 #[test]
 fn bless_refuses_what_would_not_read_back() {
     for (file, options, content, cause) in [
-        ("t.tsv", "", "source\tstdout\necho 1\t\n", "give the field `decode = \"escapes\"`"),
+        ("t.tsv", "", "source\tstdout\necho 1; echo 2\t\n", "cannot hold a line break"),
+        (
+            "t.csv",
+            "",
+            "source,stdout\nprintf 1,\n",
+            "lacks a final newline; give the field `decode = \"escapes\"`",
+        ),
         ("t.tsv", "", "source\tstdout\nexit 1\t\n", "`t.tsv` has no column `exit`"),
-        ("t.tsv", "", "source\tstdout\nprintf '\"a,b\"'\t\n", "set `quotes = false`"),
-        ("t.tsv", "empty = '-'", "source\tstdout\nprintf %s -\t-\n", "how the table spells an empty cell"),
+        ("t.tsv", "", "source\tstdout\necho '\"a,b\"'\t\n", "set `quotes = false`"),
+        ("t.tsv", "empty = '-'", "source\tstdout\necho -\t-\n", "how the table spells an empty cell"),
         ("t.csv", "", "source,stdout\r\nprintf '\\r\\n',\r\n", "a carriage return"),
         (
             "t.csv",

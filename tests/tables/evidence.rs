@@ -17,8 +17,10 @@ false
 fn with(options: &str, rows: &str) -> Project {
     let rules =
         "rule = [{ when = 'stem == skipped', skip = true }, { when = 'stem == omitted', omit = true }]";
-    let project =
-        project(&format!("files = '*.sh'\n{rules}\n[evidence.all]\nfile = 'e.tsv'\n{options}"), CASES);
+    let project = project(
+        &format!("files = '*.sh'\n{rules}\n[evidence.all]\nfile = 'e.tsv'\nignore = 'note'\n{options}"),
+        CASES,
+    );
     project.write("e.tsv", format!("feature\tcases\tnote\nloops\tgood.sh\t\n{rows}"));
     project
 }
@@ -80,6 +82,8 @@ fn other_evidence_has_to_be_declared() {
     project.run("").exits(0);
     project.write("e.tsv", "feature\tcases\nloops\tcase:good.sh csae:known.sh\n");
     project.run("").exits(2).says("`csae:known.sh` does not start with `case:`");
+    project.write("e.tsv", "feature\tcases\tmore\nloops\tcase:good.sh\tcase:known.sh\n");
+    project.run("").exits(2).says("unknown column `more`");
 }
 
 #[test]

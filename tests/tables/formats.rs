@@ -5,9 +5,10 @@ use crate::{project, table};
 
 /// Each table has the same rows: `a` and `b` pass, and `c` expects the wrong status.
 const ALIKE: &[(&str, &str, &str)] = &[
-    ("t.tsv", "", "id\tsource\tstdout\texit\na\tprintf 'é,\"'\té,\"\t\nb\texit 3\t\t3\nc\texit 4\t\t5\n"),
-    ("t.csv", "", "id,source,stdout,exit\na,\"printf 'é,\"\"'\",\"é,\"\"\",\nb,exit 3,,3\nc,exit 4,,5\n"),
+    ("t.tsv", "", "id\tsource\tstdout\texit\na\techo 'é,\"'\té,\"\t\nb\texit 3\t\t3\nc\texit 4\t\t5\n"),
+    ("t.csv", "", "id,source,stdout,exit\na,\"echo 'é,\"\"'\",\"é,\"\"\",\nb,exit 3,,3\nc,exit 4,,5\n"),
     ("t.csv", "", "id,source,stdout,exit\na,\"echo 1\necho 2\",\"1\n2\n\",\nb,exit 3,,3\nc,exit 4,,5\n"),
+    ("t.csv", "", "id,source,args,stdout\na,echo $2; echo $1,x 'y z',\"y z\nx\"\nb,true,,\nc,false,,\n"),
     ("t.csv", "", "sep=;\nID;Source;Exit\na;true;\nb;exit 3;3\nc;exit 4;5\n"),
     ("t.csv", "", "Our tests,,,\n,,,\nid,source,exit,\na,true,,\n,,,\nb,exit 3,3,\nc,exit 4,5,\n,,,\n"),
     ("t.csv", "", "id, source, exit\na,  true,\nb,  \"exit 3\", 3\nc,  exit 4, 5\n"),
@@ -22,7 +23,7 @@ const ALIKE: &[(&str, &str, &str)] = &[
         "empty = '-'",
         "# Tests\n#id\tsource\texit\na\ttrue\t-\n# Statuses\nb\texit 3\t3\nc\texit 4\t5\n",
     ),
-    ("t.tsv", "ignore = 'note'", "id\tsource\tnote\tsh.exit\na\ttrue\tx\t\nb\texit 3\t\t3\nc\texit 4\t\t5\n"),
+    ("t.tsv", "ignore = 'note'", "id\tsource\tnote\texit.sh\na\ttrue\tx\t\nb\texit 3\t\t3\nc\texit 4\t\t5\n"),
     ("t.tsv", "", "id\tsource\tReject\texit\na\ttrue\tFALSE\t\nb\texit 3\tTRUE\t\nc\texit 4\t\t5\n"),
     ("t.txt", "columns = ['id', 'exit', 'source']", "# Tests\na 0 true\nb  3  exit 3 # why\nc 5 exit 4\n"),
     (
@@ -84,7 +85,7 @@ fn a_malformed_table_gets_its_file_line_and_cause() {
         ("t.csv:2", b"id,source\na,\"echo \"x\"\"\n", "goes on after its closing quote"),
         ("t.tsv:2", b"id\tsource\na\t\"echo \"\"x\"\"\"\n", "set `quotes = true` if a spreadsheet"),
         ("t.tsv:1", b"id\tsource\tstdot\na\ttrue\t\n", "did you mean `stdout`?"),
-        ("t.tsv:1", b"id\tsource\tzh.exit\na\ttrue\t\n", "has no engine `zh`"),
+        ("t.tsv:1", b"id\tsource\texit[zh]\na\ttrue\t\n", "has no engine `zh`"),
         ("t.tsv:1", b"id\tsource\tSource\na\ttrue\tfalse\n", "two columns are named `Source`"),
         ("t.tsv:1", b"a\tfalse\nid\tsource\nz\ttrue\n", "this row is above the header on line 2"),
         ("t.csv:2", b"id,source,\na,true,1\n", "this cell's column has no name"),
@@ -120,16 +121,16 @@ fn a_missing_table_and_one_without_rows_prove_nothing() {
 
 #[test]
 fn quotes_in_tsv_are_what_the_config_says() {
-    let content = "source\tstdout\nprintf '\"a,b\"'\t\"a,b\"\n";
+    let content = "source\tstdout\necho '\"a,b\"'\t\"a,b\"\n";
     table("t.tsv", "quotes = false", content).run("").has("t#1=pass");
     table("t.tsv", "quotes = true", content).run("").has("t#1=fail");
 }
 
 #[test]
 fn an_edit_runs_only_its_row_and_a_failure_points_at_it() {
-    let project = table("t.csv", "", "id,source,stdout\na,printf 1,1\nb,printf 2,2\n");
+    let project = table("t.csv", "", "id,source,stdout\na,echo 1,1\nb,echo 2,2\n");
     project.run("").exits(0);
-    project.write("t.csv", "id,source,stdout\na,printf 1,1\nb,printf 2,3\n");
+    project.write("t.csv", "id,source,stdout\na,echo 1,1\nb,echo 2,3\n");
     project.run("").has("t#a=pass t#b=fail").says("t.csv:3");
     project.run("t.csv#a").has("t#a=pass");
 }

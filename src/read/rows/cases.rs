@@ -77,7 +77,7 @@ impl Cases {
             None if path.is_none() => case.name = format!("{}#{}", case.name, index + 1).into(),
             None => {}
         }
-        sheet.fill(index, &mut case);
+        sheet.fill(index, &mut case)?;
         Ok(case)
     }
 

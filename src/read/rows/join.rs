@@ -81,7 +81,10 @@ impl Join {
             match entries.get_mut(&key) {
                 Some(entry) => {
                     entry.is_used = true;
-                    entry.sheet.fill(entry.row, case);
+                    let problem = entry.sheet.fill(entry.row, case).err();
+                    found
+                        .problems
+                        .extend(problem.map(|problem| entry.sheet.table.locate(problem, entry.line())));
                 }
                 None if self.complete => found.problems.push(unlisted(&key, &sheets).at(&case.place)),
                 None => {}

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::table::{Format, Row, Source, Table};
+use super::table::{Format, Row, Source, Table, shown};
 use super::{Context, Found};
 use crate::config::Node;
 use crate::config::shape::{Key, Shape, key, texts};
@@ -88,10 +88,6 @@ impl Rows {
         }
         Ok(path)
     }
-}
-
-fn shown(cell: &str) -> String {
-    text::brief(cell.as_bytes(), 200)
 }
 
 /// The text in a column that every row has to fill.

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::{BARE_KEY, Rows, USUAL_NAMES, USUAL_PATH, shown};
-use crate::case::{Case, Edit, Field, Slot, Value};
+use crate::case::{Case, Edit, Slot, Value};
 use crate::config::{Compare, FieldSpec, Suite};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::read::Context;
+use crate::read::stated::{Target, holds_lines, key_of};
 use crate::read::table::{Cell, Column, Content, Table, Written, same_name};
 
 /// Past this many, the header is probably not one.
@@ -28,10 +29,8 @@ pub struct Sheet {
 
 #[derive(Debug)]
 struct Use {
-    field: Arc<str>,
+    spec: FieldSpec,
     engine: Option<Arc<str>>,
-    /// An array or an object stands for its own text.
-    is_json: bool,
     /// A blank cell does not make the case expect something else.
     can_be_blank: bool,
 }
@@ -83,31 +82,34 @@ impl Sheet {
     }
 
     /// Gives the case the fields of a row, and a place for those that it lacks.
-    pub fn fill(self: &Arc<Self>, row: usize, case: &mut Case) {
+    pub fn fill(self: &Arc<Self>, row: usize, case: &mut Case) -> Result<()> {
         let cells = &self.table.rows[row].cells;
         case.fields.reserve_exact(cells.len());
         for cell in cells {
-            let Some(found) = &self.uses[cell.column] else { continue };
-            let Some(value) = self.value(cell, found) else { continue };
-            case.fields.push(Field {
-                engine: found.engine.clone(),
-                slot: Some(Arc::new(CellSlot { sheet: self.clone(), row, column: cell.column })),
-                ..Field::new(found.field.clone(), value, self.table.place(cell.line))
-            });
+            let Some(Use { spec, engine, .. }) = &self.uses[cell.column] else { continue };
+            let target = Target { spec, engine: engine.clone() };
+            let Some(value) = self.value(cell, &target)? else { continue };
+            let slot = Arc::new(CellSlot { sheet: self.clone(), row, column: cell.column });
+            case.fields.push(target.field(value, self.table.place(cell.line), Some(slot)));
         }
         case.home = Some(Arc::new(RowSlot { sheet: self.clone(), row, other: case.home.take() }));
+        Ok(())
     }
 
-    fn value(&self, cell: &Cell, found: &Use) -> Option<Value> {
-        Some(match &cell.content {
-            Content::Blank => return None,
-            Content::Text(text) => Value::Text(text.as_str().into()),
-            _ if found.is_json => Value::Text(self.table.raw(cell).into()),
+    fn value(&self, cell: &Cell, target: &Target) -> Result<Option<Value>> {
+        let is_json = target.spec.check.as_ref().is_some_and(|check| matches!(check.compare, Compare::Json));
+        Ok(Some(match &cell.content {
+            Content::Blank => return Ok(None),
+            Content::Text(text) if self.table.has_strings() || text.ends_with('\n') => {
+                Value::Text(text.as_str().into())
+            }
+            Content::Text(text) => target.one_line(text.as_bytes())?,
+            _ if is_json => Value::Text(self.table.raw(cell).into()),
             Content::List(items) => Value::List(items.iter().map(|item| item.as_str().into()).collect()),
             Content::Map(entries) => {
                 Value::List(entries.iter().map(|(name, value)| format!("{name}={value}").into()).collect())
             }
-        })
+        }))
     }
 
     fn write(&self, row: usize, column: &str, field: &str, value: &[u8]) -> Result<Vec<Edit>, String> {
@@ -120,38 +122,34 @@ impl Sheet {
 }
 
 impl Use {
-    /// A column is a field's key or name, or that after `ENGINE.`.
+    /// A column is named like a field in any other file, though in any letter case.
     fn of(column: &str, context: &Context) -> Result<Self> {
         let suite = context.suite;
-        if let Some(spec) = find_field(suite, column) {
-            return Ok(Self::new(spec, None, suite));
-        }
-        let mut parts = column.match_indices('.').map(|(at, _)| (&column[..at], &column[at + 1..]));
-        let Some((engine, spec)) = parts.find_map(|(engine, name)| Some((engine, find_field(suite, name)?)))
-        else {
-            let mut problem = Diagnostic::new(format!("unknown column `{}`", shown(column)))
-                .suggest(column, field_names(suite).into_iter().chain(USUAL_NAMES).chain([USUAL_PATH]));
-            problem.help.get_or_insert_with(|| {
-                "declare it under the suite's `fields`, or list it under the table's `ignore`".into()
-            });
-            return Err(problem);
+        let (name, engine) = column.split_at(column.find(['.', '[']).unwrap_or(column.len()));
+        let target = match (find_field(suite, column), find_field(suite, name)) {
+            (Some(spec), _) => Target { spec, engine: None },
+            (None, Some(spec)) => Target::find(context, &[key_of(spec), engine].concat())?,
+            (None, None) => return Err(unknown_column(column, suite)),
         };
-        let known = context.engine_names().find(|known| same_name(known, engine));
-        Ok(Self::new(spec, Some(known.ok_or_else(|| context.unknown_engine(engine))?.into()), suite))
-    }
-
-    fn new(spec: &FieldSpec, engine: Option<Arc<str>>, suite: &Suite) -> Self {
+        let Target { spec, engine } = target;
+        if let Some(engine) = engine.as_deref().filter(|it| !context.engine_names().any(|known| known == *it))
+        {
+            return Err(context.unknown_engine(engine));
+        }
         let has_default = suite.defaults.iter().any(|default| default.field == spec.name);
         let is_stream = matches!(&*spec.name, "stdout" | "stderr" | "output");
-        Self {
-            field: spec.name.clone(),
-            is_json: spec.check.as_ref().is_some_and(|check| matches!(check.compare, Compare::Json)),
-            can_be_blank: is_stream
-                && engine.is_none()
-                && !(has_default || spec.required || suite.compares_engines()),
-            engine,
-        }
+        let hides_something = engine.is_some() || has_default || suite.compares_engines();
+        Ok(Self { spec: spec.clone(), engine, can_be_blank: is_stream && !hides_something && !spec.required })
     }
+}
+
+fn unknown_column(column: &str, suite: &Suite) -> Diagnostic {
+    let mut problem = Diagnostic::new(format!("unknown column `{}`", shown(column)))
+        .suggest(column, field_names(suite).into_iter().chain(USUAL_NAMES).chain([USUAL_PATH]));
+    problem.help.get_or_insert_with(|| {
+        "declare it under the suite's `fields`, or list it under the table's `ignore`".into()
+    });
+    problem
 }
 
 fn find_field<'a>(suite: &'a Suite, column: &str) -> Option<&'a FieldSpec> {
@@ -170,11 +168,22 @@ struct CellSlot {
 impl Slot for CellSlot {
     fn write(&self, _: &Case, field: &str, _: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
         let Sheet { table, uses, .. } = &*self.sheet;
-        let can_be_blank = uses[self.column].as_ref().is_some_and(|found| found.can_be_blank);
-        if value.is_empty() && table.blanks_empty_text() && !can_be_blank {
-            return Err("it is empty now, and a blank cell would state nothing".into());
-        }
+        let value = match &uses[self.column] {
+            Some(found) if !table.has_strings() => as_cell(found, value)?,
+            _ => value,
+        };
         self.sheet.write(self.row, &table.columns[self.column].name, field, value)
+    }
+}
+
+/// The text of a plain cell that reads as `value`.
+fn as_cell<'a>(found: &Use, value: &'a [u8]) -> Result<&'a [u8], &'static str> {
+    match value {
+        [] if !found.can_be_blank => Err("it is empty now, and a blank cell would state nothing"),
+        _ if !holds_lines(&found.spec) => Ok(value),
+        [] | [b'\n'] | [.., b'\n', b'\n'] => Ok(value),
+        [lines @ .., b'\n'] => Ok(lines),
+        _ => Err("it lacks a final newline; give the field `decode = \"escapes\"`"),
     }
 }
 
@@ -190,8 +199,9 @@ struct RowSlot {
 impl Slot for RowSlot {
     fn write(&self, case: &Case, field: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
         let (sheet, row) = (&self.sheet, self.row);
-        let is_it =
-            |found: &Option<Use>| found.as_ref().is_some_and(|it| *it.field == *field && it.engine.is_none());
+        let is_it = |found: &Option<Use>| {
+            found.as_ref().is_some_and(|it| *it.spec.name == *field && it.engine.is_none())
+        };
         match (sheet.uses.iter().position(is_it), &self.other) {
             (Some(column), _) => {
                 CellSlot { sheet: sheet.clone(), row, column }.write(case, field, content, value)

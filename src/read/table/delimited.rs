@@ -82,17 +82,23 @@ fn find_header(input: &Input, own: u8, known: &[&str]) -> Result<(Range<usize>, 
         let names = cells.map(|cell| column_name(cell.trim().trim_matches('"')));
         names.filter(|name| known.iter().any(|known| same_name(known, name))).count()
     };
-    let best = |span: Range<usize>| {
+    let best = |span: Range<usize>, least: usize| {
         let choices = SEPARATORS.map(|separator| (score(&span, separator), separator == own, separator));
         let (score, _, separator) = choices.into_iter().max()?;
-        (score > 0).then_some((span, separator))
+        (score >= least).then_some((span, separator))
     };
-    let (span, separator) =
-        lines().find_map(best).or_else(|| Some((lines().next()?, own))).ok_or_else(|| {
-            Diagnostic::new("this table is empty")
-                .help("its first row names its columns")
-                .at(&Place::file(input.file))
-        })?;
+    let mut header = lines().find_map(|span| best(span, 1));
+    // A title can be the name of a column, too.
+    if header.as_ref().is_some_and(|(span, separator)| {
+        input.content[span.clone()].split(char::from(*separator)).skip(1).all(str::is_empty)
+    }) {
+        header = lines().find_map(|span| best(span, 2)).or(header);
+    }
+    let (span, separator) = header.or_else(|| Some((lines().next()?, own))).ok_or_else(|| {
+        Diagnostic::new("this table is empty")
+            .help("its first row names its columns")
+            .at(&Place::file(input.file))
+    })?;
     let dialect = Dialect::new(input, own, separator, &span, true);
     Ok((span, dialect))
 }
@@ -142,9 +148,7 @@ fn row(input: &Input, dialect: Dialect, names: &[String], record: Vec<Scanned>) 
         match names.get(position).filter(|name| !name.is_empty()) {
             None if text.trim().is_empty() => continue,
             None if position >= names.len() => {
-                return Err(miscount(format!(
-                    "a `{separator}` within a cell starts another, unless it is quoted"
-                )));
+                return Err(miscount(format!("a `{separator}` within a cell starts another")));
             }
             None => return Err(input.error("this cell's column has no name", span)),
             Some(_) if dialect.quotes.is_none() && looks_quoted(&text) => {

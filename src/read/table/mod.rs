@@ -167,14 +167,9 @@ impl Table {
         }
     }
 
-    /// Whether a row can gain a column that the table does not have yet.
-    pub fn takes_new_columns(&self) -> bool {
+    /// Whether the format can spell any text exactly. In the others, a cell is lines of plain text.
+    pub fn has_strings(&self) -> bool {
         matches!(self.style, Style::Json | Style::Toml)
-    }
-
-    /// Whether a blank cell is the only way to write empty text.
-    pub fn blanks_empty_text(&self) -> bool {
-        !self.takes_new_columns()
     }
 
     /// The edit after which `column` of a row reads as `value`, or why there is none.
@@ -245,6 +240,11 @@ impl Row {
 pub fn same_name(a: &str, b: &str) -> bool {
     let plain = |byte: u8| if matches!(byte, b' ' | b'-') { b'_' } else { byte.to_ascii_lowercase() };
     a.bytes().map(plain).eq(b.bytes().map(plain))
+}
+
+/// A cell's text, fit for a message.
+pub fn shown(cell: &str) -> String {
+    text::brief(cell.as_bytes(), 200)
 }
 
 fn in_output(mut problem: Diagnostic, line: usize, command: &Place) -> Diagnostic {
