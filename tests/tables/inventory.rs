@@ -19,7 +19,7 @@ fn an_inventory_matches_the_disk_both_ways() {
     run("").exits(2).says("`tests/sub/b.sh` has no row in `list.csv`").says("has 1 row, and `count` says 2");
     for (row, cause) in [
         ("1,sub/b.sh,3", "`1` is listed twice"),
-        ("2,./a.sh,", "`./a.sh` is listed twice"),
+        ("2,a.sh,", "`a.sh` is listed twice"),
         ("2,gone.sh,", "`tests/gone.sh` does not exist"),
         ("2,../outside.sh,", "is not a path within `tests`"),
         ("2,/bin/sh,", "is not a path within `tests`"),

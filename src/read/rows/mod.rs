@@ -74,8 +74,26 @@ impl Rows {
             let message = format!("the table has {}, and `count` says {count}", text::count(rows, "row"));
             found.problems.push(Diagnostic::new(message).at(&self.source.place));
         }
-        self.unique.iter().for_each(|column| check_unique(&sheets, column, &mut found.problems));
+        self.unique.iter().for_each(|column| self.check_unique(&sheets, column, &mut found.problems));
         Some(sheets)
+    }
+
+    fn check_unique(&self, sheets: &[Arc<Sheet>], name: &str, problems: &mut Vec<Diagnostic>) {
+        let mut seen: HashMap<String, (&Table, usize)> = HashMap::default();
+        for sheet in sheets {
+            let table = &sheet.table;
+            let Ok(column) = table.need(name).map_err(|problem| problems.push(problem)) else { continue };
+            for row in &table.rows {
+                let added = needed(table, row, column).and_then(|written| {
+                    // One path has many spellings.
+                    let key =
+                        if sheet.path == Some(column) { self.path_of(written)? } else { written.into() };
+                    let first = seen.insert(key, (table, row.line));
+                    first.map_or(Ok(()), |(first, line)| Err(listed_twice(written, first, line)))
+                });
+                problems.extend(added.err().map(|problem| table.locate(problem, row.line)));
+            }
+        }
     }
 
     /// The path from the root that a cell names.
@@ -99,22 +117,6 @@ fn needed<'a>(table: &Table, row: &'a Row, column: usize) -> Result<&'a str> {
 fn listed_twice(what: &str, first: &Table, line: usize) -> Diagnostic {
     Diagnostic::new(format!("`{}` is listed twice", shown(what)))
         .help(format!("the first is at {}:{line}", first.file))
-}
-
-fn check_unique(sheets: &[Arc<Sheet>], name: &str, problems: &mut Vec<Diagnostic>) {
-    let mut seen: HashMap<&str, (&Table, usize)> = HashMap::default();
-    for table in sheets.iter().map(|sheet| &sheet.table) {
-        let Ok(column) = table.need(name).map_err(|problem| problems.push(problem)) else { continue };
-        for row in &table.rows {
-            let problem = match needed(table, row, column) {
-                Ok(key) => {
-                    seen.insert(key, (table, row.line)).map(|(first, at)| listed_twice(key, first, at))
-                }
-                Err(problem) => Some(problem),
-            };
-            problems.extend(problem.map(|problem| table.locate(problem, row.line)));
-        }
-    }
 }
 
 fn unlisted(what: &str, sheets: &[Arc<Sheet>]) -> Diagnostic {

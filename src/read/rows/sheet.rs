@@ -144,8 +144,9 @@ impl Use {
 }
 
 fn unknown_column(column: &str, suite: &Suite) -> Diagnostic {
+    let known = field_names(suite).into_iter().chain(USUAL_NAMES).chain([USUAL_PATH]);
     let mut problem = Diagnostic::new(format!("unknown column `{}`", shown(column)))
-        .suggest(column, field_names(suite).into_iter().chain(USUAL_NAMES).chain([USUAL_PATH]));
+        .suggest(column, known.filter(|name| !same_name(name, column)));
     problem.help.get_or_insert_with(|| {
         "declare it under the suite's `fields`, or list it under the table's `ignore`".into()
     });

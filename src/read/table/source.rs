@@ -40,7 +40,7 @@ impl Source {
         keys
     }
 
-    /// `node` is the files, or a table of [`Source::keys`]. A command prints `printed` unless it says otherwise.
+    /// `node` is the files, or a table of [`Source::keys`]. `printed` is a command's usual format.
     pub fn load(node: Node, key_column: &str, printed: Format) -> Option<Self> {
         let command = node.get("run").or(node.get("shell"));
         let origin = match (if node.is_table() { node.get("file") } else { Some(node) }, command) {
