@@ -19,7 +19,6 @@ use std::sync::Arc;
 use bstr::BString;
 
 pub use dirs::DEFAULTS as FIXTURE_FILES;
-
 pub use stray::retain_real_strays;
 pub use walk::Globs;
 
