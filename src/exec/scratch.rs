@@ -168,7 +168,6 @@ impl Scratch {
         if fs::read_dir(self.work_dir())?.next().is_none() {
             return Ok(false);
         }
-        remove(destination)?;
         destination.parent().map_or(Ok(()), fs::create_dir_all)?;
         fs::rename(self.work_dir(), destination).or_else(|_| copy(&self.work_dir(), destination))?;
         Ok(true)

@@ -18,12 +18,12 @@ use serde::{Deserialize, Serialize};
 pub use check::regex;
 pub use expect::*;
 pub use output::actual;
+pub use peer::{Standard, case};
 pub use status::Status;
 
 use crate::config::Command;
 use crate::diagnostic::Place;
 use crate::exec::{Outcome, SCRATCH};
-use peer::Peer;
 
 /// The reason of a job that Ctrl-C kept from a verdict.
 pub const INTERRUPTED: &str = "the run was interrupted";
@@ -132,68 +132,6 @@ impl Mismatch {
     pub fn new(message: String) -> Self {
         Self { message, ..Self::default() }
     }
-}
-
-/// How a case's engines are compared with each other.
-#[derive(Clone, Copy)]
-pub enum Standard<'a> {
-    None,
-    Majority,
-    Oracle,
-    /// The oracle does not run this case, for this reason.
-    OracleSkipped(&'a str),
-}
-
-/// The verdicts of one case's jobs, in order.
-pub fn case(trials: &[Trial], standard: Standard) -> Vec<Judgement> {
-    let alone = |trial: &Trial, why: &str| match trial.expect.stands_alone() {
-        true => job::judge(trial, &Peer::None),
-        // A crash is news with or without a second opinion.
-        false => Some(job::judge(trial, &Peer::Itself))
-            .filter(|own| !own.verdict.is_green() && own.verdict != Verdict::Xpass)
-            .unwrap_or_else(|| {
-                Judgement::new(Verdict::Skip, format!("there is nothing to compare with: {why}"))
-            }),
-    };
-    match standard {
-        Standard::None => trials.iter().map(|trial| job::judge(trial, &Peer::None)).collect(),
-        Standard::OracleSkipped(why) => trials.iter().map(|trial| alone(trial, why)).collect(),
-        Standard::Oracle => {
-            let oracle =
-                trials.iter().find(|trial| trial.is_oracle).map(|trial| (trial, judge_oracle(trial)));
-            let judge = |trial: &Trial| match &oracle {
-                Some((_, own)) if trial.is_oracle => own.clone(),
-                Some((oracle, own)) if own.is_comparable() => job::judge(trial, &Peer::Other(oracle)),
-                Some((oracle, own)) => Judgement::new(
-                    Verdict::Error,
-                    format!("the oracle {} gave no result: {}", oracle.engine, own.reason),
-                ),
-                None => Judgement::new(Verdict::Error, "the oracle could not run".into()),
-            };
-            trials.iter().map(judge).collect()
-        }
-        Standard::Majority => {
-            let own: Vec<Judgement> = trials.iter().map(|trial| job::judge(trial, &Peer::Itself)).collect();
-            let usable: Vec<usize> = (0..trials.len()).filter(|index| own[*index].is_comparable()).collect();
-            let judge = |(index, own): (usize, Judgement)| match peer::by_majority(trials, &usable, index) {
-                _ if !usable.contains(&index) => own,
-                peer @ Peer::Other(_) => job::judge(&trials[index], &peer),
-                _ => alone(&trials[index], "no other engine gave a result"),
-            };
-            own.into_iter().enumerate().map(judge).collect()
-        }
-    }
-}
-
-fn judge_oracle(trial: &Trial) -> Judgement {
-    let mut own = job::judge(trial, &Peer::Itself);
-    if trial.outcomes.len() < trial.expect.steps.len()
-        && matches!(own.verdict, Verdict::Fail | Verdict::Xfail)
-        && !own.is_comparable()
-    {
-        own.verdict = Verdict::Error;
-    }
-    own
 }
 
 /// A path from a task, as messages spell it.

@@ -22,6 +22,19 @@ pub struct Selection {
     pub drops_unknown_entries: bool,
 }
 
+impl Selection {
+    /// If every filter is a path, nothing outside them needs to be read.
+    pub(super) fn paths(&self) -> Option<Vec<String>> {
+        let paths: Vec<String> =
+            self.filters.iter().map(|filter| filter.path().map(str::to_owned)).collect::<Option<_>>()?;
+        (!paths.is_empty() && !paths.iter().any(String::is_empty)).then_some(paths)
+    }
+
+    pub(super) fn takes_every_case(&self) -> bool {
+        self.filters.is_empty() && self.excludes.is_empty() && self.tags.is_empty() && self.shard.is_none()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Filter {
     pub text: String,

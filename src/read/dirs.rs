@@ -8,8 +8,8 @@ use super::sidecar::Sidecars;
 use super::walk::{self, Dir};
 use super::{Context, Found, Globs, Reader};
 use crate::case::Case;
-use crate::config::Node;
 use crate::config::shape::{Key, key, texts};
+use crate::config::{Node, Template};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::paths;
 
@@ -72,9 +72,14 @@ impl Search<'_> {
         self.sidecars.attach(context, &dir, &mut cases, found);
         let [case] = cases;
         let has_source = case.fields.iter().any(|field| &*field.name == "source");
-        let is_fixture =
-            if in_fixture { has_source && case.fields.len() > 1 } else { !case.fields.is_empty() };
-        let before = found.cases.len();
+        let is_fixture = match in_fixture {
+            true => has_source && case.fields.len() > 1,
+            // Where the suite names no program, its commands know what to look for.
+            false => {
+                !case.fields.is_empty()
+                    || (self.source_names().count() == 0 && dir.dirs.is_empty() && !dir.files.is_empty())
+            }
+        };
         if is_fixture {
             found.cases.push(case);
         } else if in_fixture {
@@ -93,25 +98,20 @@ impl Search<'_> {
                 self.visit(&child, in_fixture || is_fixture, found);
             }
         }
-        if !in_fixture && found.cases.len() == before && dir.dirs.is_empty() && !dir.files.is_empty() {
+        if !in_fixture && !is_fixture && dir.dirs.is_empty() {
             found.strays.push(self.no_program(&dir).at(&Place::file(path)));
         }
     }
 
+    fn source_names(&self) -> impl Iterator<Item = &Template> {
+        self.sidecars.patterns.iter().filter(|(field, _)| &**field == "source").flat_map(|(_, names)| names)
+    }
+
     fn no_program(&self, dir: &Dir) -> Diagnostic {
-        let names = self
-            .sidecars
-            .patterns
-            .iter()
-            .filter(|(field, _)| &**field == "source")
-            .flat_map(|(_, names)| names);
-        let names: Vec<String> = names.map(|name| name.fill(|_| paths::name(&dir.path))).collect();
-        Diagnostic::new("this fixture has no program").help(match names.is_empty() {
-            true => "name the program's file with the suite's `source`".to_owned(),
-            false => format!(
-                "expected `{}`; or list the directory under the suite's `ignore`",
-                names.join("` or `")
-            ),
-        })
+        let names: Vec<String> =
+            self.source_names().map(|name| name.fill(|_| paths::name(&dir.path))).collect();
+        let add = if names.is_empty() { "one".to_owned() } else { format!("`{}`", names.join("` or `")) };
+        Diagnostic::new("this fixture has no program")
+            .help(format!("add {add}, or list the directory under the suite's `ignore`"))
     }
 }

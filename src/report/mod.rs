@@ -5,6 +5,7 @@ pub mod failure;
 mod file;
 mod format;
 mod github;
+mod kept;
 mod record;
 mod summary;
 pub mod terminal;

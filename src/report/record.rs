@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::diff::{self, Line};
 use crate::diagnostic::{Diagnostic, Place};
-use crate::exec::script;
+use crate::exec::{scratch, script};
 use crate::judge::{Mark, Mismatch, Part, Verdict};
 use crate::plan::{JobId, Plan};
 use crate::schedule::Ran;
-use crate::{paths, text};
+use crate::{paths, sys, text};
 
 const MOST_PROBLEMS: usize = 20;
 
@@ -212,8 +212,9 @@ fn explain(detail: &mut Detail, ran: &Ran) {
     detail.problems = judgement.mismatches.iter().take(MOST_PROBLEMS).map(show).collect();
     let Some(last) = observation.steps.last() else { return };
     let step = job.task.steps.get(observation.steps.len() - 1).or(job.task.steps.last());
-    let root = job.scope.world.project.root.to_string_lossy();
-    detail.command = step.map(|step| script::summary(step).replace(&*root, "$ROOT")).unwrap_or_default();
+    let mut command = step.map(script::summary).unwrap_or_default().into();
+    scratch::replace_path(&mut command, sys::bytes(&job.scope.world.project.root), "$ROOT");
+    detail.command = command.to_string();
     detail.script = script::render(&job.task, observation.steps.len());
 
     let channel = |mismatch: &Mismatch| {
@@ -250,18 +251,5 @@ fn explain(detail: &mut Detail, ran: &Ran) {
         None => hash(&judgement.reason),
     });
 
-    let folder =
-        format!("{}/{}/{}", job.task.label.suite, case.name, job.task.label.engine).replace("..", "__");
-    let folder = paths::join(".crosscheck/kept", folder.trim_start_matches('/'));
-    let project = job.scope.world.project;
-    let destination = project.root.join(&folder);
-    let has_files = observation.scratch.as_ref().is_some_and(|scratch| {
-        project.make_state_dir("").is_ok() && scratch.keep(&destination).unwrap_or(false)
-    });
-    let actuals = judgement.mismatches.iter().filter_map(|m| Some((m.field.as_ref()?, &m.texts.as_ref()?.1)));
-    let saved = actuals.filter(|(field, actual)| {
-        let dir = project.make_state_dir(folder.trim_start_matches(".crosscheck/"));
-        dir.and_then(|dir| std::fs::write(dir.join(format!("actual.{field}")), actual)).is_ok()
-    });
-    detail.kept = (saved.count() > 0 || has_files).then_some(folder);
+    detail.kept = super::kept::keep(ran);
 }

@@ -81,6 +81,21 @@ fn without_an_oracle_the_majority_decides() {
 }
 
 #[test]
+fn a_known_difference_is_held_against_the_engine_that_differs() {
+    let files = "-- tests/a.sh --\n[ $1 = new ] && echo x\n-- tests/a.xfail --\n";
+    project(ORACLE, files).run("").exits(0).has("a:ref=pass a:new=xfail");
+    project("agree = true", files).run("").exits(0).has("a:ref=pass a:new=xfail a:third=pass");
+    project("agree = true", &files.replace("= new", "= old"))
+        .run("")
+        .has("a:ref=xpass a:new=xpass a:third=xpass");
+    let own_mark = files.replace("a.xfail", "a.new.xfail");
+    project("agree = true\nengines = ['new', 'ref']", &own_mark)
+        .run("")
+        .exits(0)
+        .has("a:ref=skip a:new=xfail");
+}
+
+#[test]
 fn an_artifact_that_no_engine_writes_is_an_error() {
     let settings = "agree = 'out'\nfields.out = { artifact = 'out.txt' }\nengines = ['new', 'ref']";
     let files = "-- tests/same.sh --\necho x > out.txt\n-- tests/apart.sh --\necho $1 > out.txt\n-- tests/none.sh --\n";

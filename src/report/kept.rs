@@ -1,0 +1,32 @@
+//! Keeps what a failed job left, and its actual output in full.
+
+use std::sync::atomic::Ordering;
+
+use crate::exec::scratch;
+use crate::paths;
+use crate::schedule::Ran;
+
+/// A run in which everything fails must not fill the disk. A rerun keeps the rest.
+const MOST_KEPT: usize = 200;
+
+/// The directory, from the root, if there was anything to keep.
+pub(super) fn keep(ran: &Ran) -> Option<String> {
+    let Ran { job, observation, judgement, .. } = ran;
+    let (project, label) = (job.scope.world.project, &job.task.label);
+    if job.scope.world.kept.fetch_add(1, Ordering::Relaxed) >= MOST_KEPT {
+        return None;
+    }
+    let name = format!("kept/{}/{}/{}", label.suite, label.case, label.engine).replace("..", "__");
+    let dir = project.make_state_dir("").ok()?.join(&name);
+    scratch::remove(&dir).ok()?;
+    let mut has_any = observation.scratch.as_ref().is_some_and(|scratch| scratch.keep(&dir).unwrap_or(false));
+    for mismatch in &judgement.mismatches {
+        if let (Some(field), Some((_, actual))) = (&mismatch.field, &mismatch.texts) {
+            let file = dir.join(format!("actual.{field}"));
+            // The job may have left a link there.
+            let written = std::fs::create_dir_all(&dir).and_then(|()| scratch::remove(&file));
+            has_any |= written.and_then(|()| std::fs::write(file, actual)).is_ok();
+        }
+    }
+    has_any.then(|| paths::join(".crosscheck", &name))
+}
