@@ -69,23 +69,23 @@ pub fn gate(session: &Session, args: &GateArgs) -> Outcome {
         lineup.to_run().for_each(|name| Console::default().print(crate::text::visible(name.as_bytes())));
         return Ok(Conclusion::Green);
     }
-    let reports = Reports::open(&args.report, &session.project.root)?;
+    let mut reports = Reports::open(&args.report, &session.project.root)?;
     let console = reports.console();
-    let (pool, progress) = (session.pool(&args.exec), Progress::new(console, args.exec.verbose, &lineup));
+    let pool = session.pool(&args.exec);
     let context = Context {
         cancel: &session.cancel,
         options: Options { fail_fast: args.fail_fast, ..session.options(&args.exec, &pool) },
         world: &|cancel| session.world_until(Some(&args.exec), cancel),
         shard,
         update_seed: args.update_seed,
-        progress: &progress,
+        progress: Progress::new(console, args.exec.verbose, &lineup, &mut reports),
     };
     let mut report = gate::run(&context, &lineup);
-    progress.clear();
+    let tally = context.progress.end();
     report::write_collected(&session.project, &report);
     reports.finish(&mut report);
     session.terminal(console, &args.exec).finish(&report);
-    progress.conclude(&report);
+    console.print(tally.render(&report));
     Ok(report.conclusion())
 }
 

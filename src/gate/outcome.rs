@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use foldhash::HashSet;
 
-use super::select::{Entry, Lineup, Role};
+use super::select::{Lineup, Role};
 use crate::config::stage::Stage;
 use crate::diagnostic::Diagnostic;
 use crate::judge::{INTERRUPTED, Verdict};
@@ -59,23 +59,26 @@ impl Done {
         Self::broken(&[problem])
     }
 
-    fn into_record(mut self, stage: &Stage, position: usize) -> Record {
-        let is_red = !self.verdict.is_green();
-        self.detail.stage = Some(stage.name.clone());
-        self.detail.place = Some(stage.place.clone());
-        self.detail.cause = is_red.then_some(position as u32);
+    /// For a stage with no jobs of its own.
+    pub fn record(&self, stage: &Stage, position: usize) -> Record {
+        let detail = Detail {
+            stage: Some(stage.name.clone()),
+            place: Some(stage.place.clone()),
+            cause: (!self.verdict.is_green()).then_some(position as u32),
+            ..self.detail.clone()
+        };
         Record {
             suite: SUITE.into(),
             case: stage.name.as_str().into(),
             engine: ENGINE.into(),
             verdict: self.verdict,
             cached: false,
-            reason: self.reason.into(),
+            reason: self.reason.as_str().into(),
             counts: true,
             seconds: self.seconds,
             start: self.start,
             worker: 0,
-            detail: Some(Box::new(self.detail)),
+            detail: Some(Box::new(detail)),
             answer: 0,
         }
     }
@@ -95,7 +98,7 @@ pub fn report(lineup: &Lineup, results: Vec<Done>, shard: Option<&Shard>) -> Rep
         let Some(mut report) = done.report.take() else {
             whole.planned += 1;
             match done.verdict {
-                _ if entry.is_ours => whole.jobs.push(done.into_record(entry.stage, position)),
+                _ if entry.is_ours => whole.jobs.push(done.record(entry.stage, position)),
                 verdict if verdict.is_green() => {}
                 // Its record is another shard's, where it may well have passed.
                 Verdict::Error => whole.errors.push(foreign_failure(name, &done)),
@@ -103,8 +106,10 @@ pub fn report(lineup: &Lineup, results: Vec<Done>, shard: Option<&Shard>) -> Rep
             }
             continue;
         };
-        tell_apart(&mut report.jobs, entry.stage, &lineup.entries[..position]);
-        report.jobs.iter_mut().for_each(|job| job.start += done.start + done.seconds - report.seconds as f32);
+        for job in &mut report.jobs {
+            tell_apart(job, lineup, position);
+            job.start += done.start + done.seconds - report.seconds as f32;
+        }
         whole.planned += report.planned;
         whole.notices.append(&mut report.notices);
         whole.failures.extend(report.failures.iter().map(|failure| format!("{name}: {failure}")));
@@ -130,16 +135,16 @@ pub fn drop_repeats(lines: &mut Vec<String>) {
 
 /// A job that an earlier stage also runs gets the engine `ENGINE@STAGE`. Only its stage can rerun
 /// such a job, or one with the stage's environment.
-fn tell_apart(jobs: &mut [Record], stage: &Stage, earlier: &[Entry]) {
-    for job in jobs {
-        let is_repeat = !stage.runs(&job.suite, &job.engine)
-            || earlier.iter().any(|entry| entry.stage.runs(&job.suite, &job.engine));
-        if is_repeat {
-            job.engine = format!("{}@{}", job.engine, stage.name).into();
-        }
-        if job.is_red() && (is_repeat || !stage.env.is_empty()) {
-            job.detail.get_or_insert_default().stage = Some(stage.name.clone());
-        }
+pub fn tell_apart(job: &mut Record, lineup: &Lineup, position: usize) {
+    let (earlier, stage) = (&lineup.entries[..position], lineup.entries[position].stage);
+    // An oracle also runs in stages that do not ask for it.
+    let is_repeat = !stage.runs(&job.suite, &job.engine)
+        || earlier.iter().any(|entry| entry.stage.runs(&job.suite, &job.engine));
+    if is_repeat {
+        job.engine = format!("{}@{}", job.engine, stage.name).into();
+    }
+    if job.is_red() && (is_repeat || !stage.env.is_empty()) {
+        job.detail.get_or_insert_default().stage = Some(stage.name.clone());
     }
 }
 

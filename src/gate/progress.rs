@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::ProgressBar;
 
 use super::outcome::{self, Done};
-use super::select::{Entry, Lineup};
+use super::select::Lineup;
 use crate::config::stage::Stage;
 use crate::judge::{INTERRUPTED, Verdict};
 use crate::report::terminal::{BOLD, DIM, GREEN, RED, badge, paint};
@@ -17,7 +17,10 @@ use crate::{lock, text};
 /// How often a log shows that the gate is alive.
 const HEARTBEAT: Duration = Duration::from_secs(30);
 
-pub struct Progress {
+pub struct Progress<'a> {
+    lineup: &'a Lineup<'a>,
+    /// Hears of each job and stage as it ends.
+    follower: Mutex<&'a mut dyn Observer>,
     console: Console,
     verbose: bool,
     width: usize,
@@ -32,13 +35,15 @@ struct State {
     last_line: Instant,
 }
 
-impl Progress {
-    pub fn new(console: Console, verbose: bool, lineup: &Lineup) -> Self {
+impl<'a> Progress<'a> {
+    pub fn new(console: Console, verbose: bool, lineup: &'a Lineup, follower: &'a mut dyn Observer) -> Self {
+        // Suites are planned as the gate goes, so the number of jobs is not known.
+        follower.start(0);
         let width = lineup.entries.iter().map(|entry| entry.stage.name.chars().count()).max().unwrap_or(0);
         let spinner = std::io::stderr().is_terminal().then(ProgressBar::new_spinner);
         spinner.iter().for_each(|spinner| spinner.enable_steady_tick(Duration::from_millis(200)));
         let state = State { running: Vec::new(), finished: Vec::new(), last_line: Instant::now() };
-        Self { console, verbose, width, spinner, state: state.into() }
+        Self { lineup, follower: follower.into(), console, verbose, width, spinner, state: state.into() }
     }
 
     pub(super) fn start(&self, stage: &Stage) {
@@ -46,8 +51,12 @@ impl Progress {
         self.tick();
     }
 
-    pub(super) fn finish(&self, entry: &Entry, done: &Done) {
+    pub(super) fn finish(&self, position: usize, done: &Done) {
+        let entry = &self.lineup.entries[position];
         let name = &entry.stage.name;
+        if entry.is_ours && done.report.is_none() {
+            lock(&self.follower).job(&done.record(entry.stage, position));
+        }
         let mut state = lock(&self.state);
         state.running.retain(|(other, _)| other != name);
         if done.reason != INTERRUPTED {
@@ -91,19 +100,33 @@ impl Progress {
         }
     }
 
-    pub(super) fn observer<'a>(&'a self, stage: &'a Stage) -> impl Observer + 'a {
-        Jobs { progress: self, stage }
+    pub(super) fn observer(&self, position: usize) -> impl Observer {
+        Jobs { progress: self, position }
     }
 
     /// Ends the lines of the stages.
-    pub fn clear(&self) {
+    pub fn end(self) -> Tally {
         self.spinner.iter().for_each(ProgressBar::finish_and_clear);
         self.console.print("");
+        Tally(std::mem::take(&mut lock(&self.state).finished))
     }
 
-    /// The last line of all.
-    pub fn conclude(&self, report: &Report) {
-        let finished = &lock(&self.state).finished;
+    fn line(&self, text: String) {
+        lock(&self.state).last_line = Instant::now();
+        match &self.spinner {
+            Some(spinner) => spinner.suspend(|| self.console.print(text)),
+            None => self.console.print(text),
+        }
+    }
+}
+
+/// How each stage ended.
+pub struct Tally(Vec<(String, Verdict)>);
+
+impl Tally {
+    /// The last line of a gate.
+    pub fn render(&self, report: &Report) -> String {
+        let finished = &self.0;
         let failed = finished.iter().filter(|(_, verdict)| !verdict.is_green());
         let failed: Vec<String> = failed.map(|(name, _)| text::visible(name.as_bytes())).collect();
         let names =
@@ -116,39 +139,39 @@ impl Progress {
         };
         let totals = outcome::totals(finished.iter().map(|(_, verdict)| *verdict));
         let totals = if totals.is_empty() { totals } else { format!("; stages: {totals}{names}") };
-        self.console.print(paint(style.bold(), format!("the gate {word}")) + &paint(BOLD, totals));
-    }
-
-    fn line(&self, text: String) {
-        lock(&self.state).last_line = Instant::now();
-        match &self.spinner {
-            Some(spinner) => spinner.suspend(|| self.console.print(text)),
-            None => self.console.print(text),
-        }
+        paint(style.bold(), format!("the gate {word}")) + &paint(BOLD, totals)
     }
 }
 
 /// Follows the jobs of one stage.
-struct Jobs<'a> {
-    progress: &'a Progress,
-    stage: &'a Stage,
+struct Jobs<'p, 'a> {
+    progress: &'p Progress<'a>,
+    position: usize,
 }
 
-impl Jobs<'_> {
+impl Jobs<'_, '_> {
     fn count(&self, column: usize, more: usize) {
+        let stage = self.progress.lineup.entries[self.position].stage;
         let mut state = lock(&self.progress.state);
-        let own = state.running.iter_mut().filter(|(name, _)| *name == self.stage.name);
+        let own = state.running.iter_mut().filter(|(name, _)| *name == stage.name);
         own.for_each(|(_, counts)| counts[column] += more);
     }
 }
 
-impl Observer for Jobs<'_> {
+impl Observer for Jobs<'_, '_> {
     fn start(&mut self, jobs: usize) {
         self.count(1, jobs);
     }
 
     fn job(&mut self, record: &Record) {
         self.count(0, 1);
+        // It gets its verdict when the stage ends, which may have been by a timeout.
+        if &*record.reason == INTERRUPTED {
+            return;
+        }
+        let mut record = record.clone();
+        outcome::tell_apart(&mut record, self.progress.lineup, self.position);
+        lock(&self.progress.follower).job(&record);
         if self.progress.verbose {
             self.progress.line(format!("  {} {}", badge(record.verdict), record.title()));
         }

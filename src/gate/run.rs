@@ -27,7 +27,7 @@ pub struct Context<'a> {
     pub world: &'a (dyn Fn(Cancel) -> Result<World<'a>, Problems> + Sync),
     pub shard: Option<Shard>,
     pub update_seed: bool,
-    pub progress: &'a Progress,
+    pub progress: Progress<'a>,
 }
 
 pub fn run<'a>(context: &Context<'a>, lineup: &Lineup<'a>) -> Report {
@@ -44,7 +44,7 @@ pub fn run<'a>(context: &Context<'a>, lineup: &Lineup<'a>) -> Report {
             if let Some(position) = ready.filter(|_| has_room).map(|at| waiting.remove(at)) {
                 let (entry, sender) = (&entries[position], sender.clone());
                 if let Some(done) = without_running(context, entry, &results) {
-                    results[position] = Some(settle(context, entry, done));
+                    results[position] = Some(settle(context, entry, position, done));
                     continue;
                 }
                 context.progress.start(entry.stage);
@@ -55,7 +55,7 @@ pub fn run<'a>(context: &Context<'a>, lineup: &Lineup<'a>) -> Report {
                 threads.spawn(move || sender.send((position, catch_unwind(work).unwrap_or_else(panicked))));
             } else if let Ok((position, done)) = finished.recv_timeout(Duration::from_secs(1)) {
                 running -= 1;
-                results[position] = Some(settle(context, &entries[position], done));
+                results[position] = Some(settle(context, &entries[position], position, done));
             } else {
                 context.progress.tick();
             }
@@ -88,12 +88,12 @@ fn without_running(context: &Context, entry: &Entry, results: &[Option<Done>]) -
     Some(Done { obstacle, ..Done::new(Verdict::Skip, reason) })
 }
 
-fn settle(context: &Context, entry: &Entry, mut done: Done) -> Done {
+fn settle(context: &Context, entry: &Entry, position: usize, mut done: Done) -> Done {
     if !done.verdict.is_green() {
         done.obstacle = Some(format!("`{}` failed", entry.stage.name));
     }
     if entry.role != Role::OtherShard {
-        context.progress.finish(entry, &done);
+        context.progress.finish(position, &done);
     }
     done
 }

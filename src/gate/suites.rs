@@ -32,7 +32,7 @@ pub fn run(context: &Context, stage: &Stage, wanted: &Suites, position: usize) -
             return Ok(Done::lacking(stage, &problems[0].message));
         }
         let options = Options { backend: clock, ..context.options };
-        let mut report = schedule::run(&plan, options, &mut context.progress.observer(stage))?;
+        let mut report = schedule::run(&plan, options, &mut context.progress.observer(position))?;
         let is_late = report.interrupted && !context.cancel.is_raised();
         if is_late {
             time_out(&mut report, limit.unwrap_or_default());
