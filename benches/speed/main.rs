@@ -7,6 +7,7 @@ mod measure;
 mod peers;
 mod prefork;
 mod scale;
+mod shards;
 mod table;
 mod tiny;
 
@@ -18,6 +19,8 @@ const ROWS: &[(&str, fn())] = &[
     ("prefork", prefork::run),
     ("scale", scale::many),
     ("single", scale::single),
+    ("shards", shards::balance),
+    ("merge", shards::merge),
     ("table", table::run),
 ];
 
