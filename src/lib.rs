@@ -26,6 +26,8 @@ mod sys;
 mod text;
 mod update;
 
+pub use cli::cargo_test;
+
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// A panic in another thread ends the run anyway, so poisoning adds nothing.

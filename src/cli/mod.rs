@@ -2,6 +2,7 @@
 
 mod abandon;
 mod args;
+mod cargo_test;
 mod environment;
 mod gate;
 mod run;
@@ -22,6 +23,7 @@ use crate::diagnostic::Diagnostic;
 use crate::report::{Conclusion, Console};
 use crate::sys::{self, signals::Cancel};
 use args::{Cli, Command};
+pub use cargo_test::cargo_test;
 use session::Session;
 
 const MOST_PROBLEMS: usize = 100;

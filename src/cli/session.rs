@@ -104,8 +104,11 @@ impl Session {
 
     /// The start of a command that, typed where this one was, works on the same project.
     pub fn invocation(&self) -> String {
-        let name = std::env::args_os().next().unwrap_or("crosscheck".into());
-        let mut words = vec![sys::bytes(&name)];
+        self.invocation_of(&std::env::args_os().next().unwrap_or("crosscheck".into()))
+    }
+
+    pub fn invocation_of(&self, program: &std::ffi::OsStr) -> String {
+        let mut words = vec![sys::bytes(program)];
         for (option, path) in [("-C", &self.args.dir), ("--config", &self.args.config)] {
             words.extend(path.iter().flat_map(|path| [option.as_bytes(), sys::bytes(path)]));
         }
