@@ -73,6 +73,7 @@ pub fn gate(session: &Session, args: &GateArgs) -> Outcome {
     let console = reports.console();
     let pool = session.pool(&args.exec);
     let context = Context {
+        project: &session.project,
         cancel: &session.cancel,
         options: Options { fail_fast: args.fail_fast, ..session.options(&args.exec, &pool) },
         world: &|cancel| session.world_until(Some(&args.exec), cancel),

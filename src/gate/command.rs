@@ -1,10 +1,12 @@
 //! A stage's own commands. They are filled in and run like a job's steps, but in the root, with the
 //! caller's environment, and never from the cache.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use bstr::{BString, ByteSlice};
+use regex::bytes::Regex;
 
 use super::outcome::Done;
 use super::run::{Context, Problems};
@@ -164,6 +166,11 @@ fn printed<'a>(step: &Step, outcome: &'a Outcome) -> &'a BString {
     }
 }
 
+/// CI often forces build tools to use colours, which a report would show as escapes.
+fn without_colours(log: &[u8]) -> Cow<'_, [u8]> {
+    Regex::new(r"\x1b\[[0-9;]*[mK]").expect("a valid regex").replace_all(log, b"")
+}
+
 /// A pass if every step succeeded and left the files that it `creates`.
 pub fn judge(task: &Task, observation: &Observation) -> Done {
     for (step, outcome) in task.steps.iter().zip(&observation.steps) {
@@ -183,7 +190,7 @@ pub fn judge(task: &Task, observation: &Observation) -> Done {
             (ending, _) => Done::new(Verdict::Fail, ending.to_string()),
         };
         done.detail.command = script::summary(step);
-        let tail = text::tail(printed(step, outcome), TAIL_LINES);
+        let tail = text::tail(&without_colours(printed(step, outcome)), TAIL_LINES);
         done.detail.excerpts.extend((!tail.is_empty()).then(|| ("log".to_owned(), tail)));
         return done;
     }

@@ -129,8 +129,7 @@ impl Tally {
         let finished = &self.0;
         let failed = finished.iter().filter(|(_, verdict)| !verdict.is_green());
         let failed: Vec<String> = failed.map(|(name, _)| text::visible(name.as_bytes())).collect();
-        let names =
-            if failed.is_empty() { String::new() } else { format!(" (failed: {})", failed.join(", ")) };
+        let names = if failed.is_empty() { String::new() } else { format!(" (red: {})", failed.join(", ")) };
         let (style, word) = match report.conclusion() {
             Conclusion::Green => (GREEN, "passed"),
             Conclusion::Failed => (RED, "failed"),

@@ -9,6 +9,7 @@ use super::outcome::{self, Done};
 use super::progress::Progress;
 use super::select::{Entry, Lineup, Role};
 use super::{fixed_point, suites};
+use crate::config::Project;
 use crate::config::stage::{Stage, Work};
 use crate::diagnostic::Diagnostic;
 use crate::judge::Verdict;
@@ -21,6 +22,7 @@ pub type Problems = Vec<Diagnostic>;
 
 /// What all stages of a run share.
 pub struct Context<'a> {
+    pub project: &'a Project,
     pub cancel: &'a Cancel,
     pub options: Options<'a>,
     /// A fresh view of the disk, whose processes stop on this request.
@@ -52,7 +54,8 @@ pub fn run<'a>(context: &Context<'a>, lineup: &Lineup<'a>) -> Report {
                 let work = AssertUnwindSafe(move || timed(context, entry.stage, position, started));
                 // A thread that died without a word would be waited for forever.
                 let panicked = |_| Done::new(Verdict::Error, "crosscheck panicked");
-                threads.spawn(move || sender.send((position, catch_unwind(work).unwrap_or_else(panicked))));
+                threads
+                    .spawn(move || _ = sender.send((position, catch_unwind(work).unwrap_or_else(panicked))));
             } else if let Ok((position, done)) = finished.recv_timeout(Duration::from_secs(1)) {
                 running -= 1;
                 results[position] = Some(settle(context, &entries[position], position, done));
@@ -61,7 +64,14 @@ pub fn run<'a>(context: &Context<'a>, lineup: &Lineup<'a>) -> Report {
             }
         }
     });
-    let report = outcome::report(lineup, results.into_iter().flatten().collect(), context.shard.as_ref());
+    let results: Vec<Done> = results.into_iter().flatten().collect();
+    let ran = entries.iter().zip(&results).filter(|(_, done)| done.report.is_some());
+    let ran: Vec<_> = ran.filter_map(|(entry, _)| entry.stage.suites()).collect();
+    let mut report = outcome::report(lineup, results, context.shard.as_ref());
+    if !context.cancel.is_raised() {
+        let problems = suites::check_across_stages(context, &ran).err().unwrap_or_default();
+        report.errors.extend(problems.iter().map(Diagnostic::to_string));
+    }
     Report { interrupted: context.cancel.is_raised(), seconds: started.elapsed().as_secs_f64(), ..report }
 }
 

@@ -11,9 +11,9 @@ use crate::config::stage::{Stage, Suites};
 use crate::diagnostic::Diagnostic;
 use crate::exec::Executor;
 use crate::judge::{INTERRUPTED, Verdict};
-use crate::plan::{Plan, Selection, Shard};
+use crate::plan::{JobId, Plan, Prepared, Selection, Shard};
 use crate::report::{Conclusion, Report};
-use crate::schedule::{self, Backend, Options, Preflight};
+use crate::schedule::{self, Backend, Claims, Options, Preflight};
 use crate::sys::signals::Cancel;
 use crate::text;
 
@@ -37,7 +37,8 @@ pub fn run(context: &Context, stage: &Stage, wanted: &Suites, position: usize) -
         if is_late {
             time_out(&mut report, limit.unwrap_or_default());
         }
-        Ok(conclude(report, is_late, may_check_nothing(stage, &plan)))
+        let is_excused = report.checked_nothing() && may_check_nothing(stage, wanted, &plan)?;
+        Ok(conclude(report, is_late, is_excused))
     })
 }
 
@@ -96,9 +97,13 @@ fn time_out(report: &mut Report, limit: Duration) {
 }
 
 /// Otherwise a stage of nothing but skips proves nothing, like a run.
-fn may_check_nothing(stage: &Stage, plan: &Plan) -> bool {
+fn may_check_nothing(stage: &Stage, wanted: &Suites, plan: &Plan) -> Result<bool, Problems> {
+    let whole = plan.shard.map(|_| Plan::new(plan.world, &selection(wanted, None, 0))).transpose()?;
+    let is_skipped = |plan: &Plan, id: &JobId| matches!(plan.scope(*id).prepare(), Ok(Prepared::Skip(_)));
+    let others_check = whole.as_ref().is_some_and(|whole| !whole.jobs.iter().all(|id| is_skipped(whole, id)));
+    let plan = whole.as_ref().unwrap_or(plan);
     let is_optional = stage.optional || plan.jobs.iter().all(|id| plan.engine(*id).optional);
-    plan.shard.is_some() || (is_optional && !schedule::is_ci())
+    Ok(others_check || (is_optional && !schedule::is_ci()))
 }
 
 fn conclude(mut report: Report, is_late: bool, may_check_nothing: bool) -> Done {
@@ -120,4 +125,17 @@ fn conclude(mut report: Report, is_late: bool, may_check_nothing: bool) -> Done 
         jobs => format!("{}: {}", text::count(jobs, "job"), outcome::totals(counted)),
     };
     Done { report: Some(report), ..Done::new(verdict, reason) }
+}
+
+/// Evidence and tags can name a case of any suite, so a stage with only some suites cannot check
+/// them. This does, once the stages that have run hold every suite between them.
+pub fn check_across_stages(context: &Context, ran: &[&Suites]) -> Result<(), Problems> {
+    let project = context.project;
+    let names = || ran.iter().flat_map(|stage| &stage.names);
+    let covers_all = project.suites.iter().all(|suite| names().any(|name| **name == *suite.name));
+    if ran.is_empty() || !covers_all || (project.evidence.is_empty() && !project.uses("tags")) {
+        return Ok(());
+    }
+    let world = (context.world)(context.cancel.clone())?;
+    Claims::read(&Plan::new(&world, &Selection::default())?).map(drop)
 }

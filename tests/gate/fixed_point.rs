@@ -62,7 +62,11 @@ fn a_compiler_that_miscompiles_itself_never_becomes_the_seed() {
     let project = translator();
     let seed = project.read("selfhost/seed.c");
     edit(&project, r#"(emit "while (")"#, r#"(emit "while (0 && ")"#);
-    project.run("gate --update-seed").exits(1).says("generations 2 and 3 differ").says(".crosscheck/stages/bootstrap");
+    project
+        .run("gate --update-seed")
+        .exits(1)
+        .says("generations 2 and 3 differ")
+        .says(".crosscheck/stages/bootstrap");
     assert_eq!(project.read("selfhost/seed.c"), seed);
 }
 

@@ -17,7 +17,8 @@ fn commands_need_no_suite_and_run_after_their_needs_every_time() {
 
 #[test]
 fn a_failure_blocks_only_its_dependents_and_shows_its_tail() {
-    let config = "[stage.build]\nshell = 'seq 100; echo oops >&2; exit 3'\n".to_owned()
+    let config = "[stage.build]\nshell = 'seq 100; printf \"\\033[1;31moops\\033[0m\\n\" >&2; exit 3'\n"
+        .to_owned()
         + &stages(&["test: needs = 'build'", "pack: needs = 'test'", "docs"]);
     let project = Project::new(&config, "");
     let run = project.run("gate --report junit=out.xml --report json=../report.json");
@@ -48,7 +49,7 @@ fn a_suite_sees_the_engine_and_the_cases_that_its_need_builds() {
     let project = Project::new(config, "-- tool.in --\n#!/bin/sh\nexit 0\n");
     project.run("gate").exits(0).has("build:stage=pass a:e=pass");
     project.write("tool.in", "#!/bin/sh\nexit 1\n");
-    project.run("gate").exits(1).has("build:stage=pass a:e=fail").says("failed: test");
+    project.run("gate").exits(1).has("build:stage=pass a:e=fail").says("red: test");
 }
 
 #[test]
@@ -152,7 +153,23 @@ fn a_stage_that_does_not_apply_is_skipped_and_holds_nothing_back() {
 #[test]
 fn a_stage_of_nothing_but_skips_proves_nothing() {
     let config = format!("{SH}defaults.skip = 'later'\n[stage.test]\nsuites = 'main'\n{}", stages(&["fine"]));
-    Project::new(&config, CASES).run("gate").exits(2).says("test: every job was skipped");
+    let project = Project::new(&config, CASES);
+    for command in ["gate", "gate --shard 1/2", "gate --shard 1/3"] {
+        project.run(command).exits(2).says("test: every job was skipped");
+    }
+}
+
+#[test]
+fn evidence_is_checked_though_no_stage_has_every_suite() {
+    let config = format!(
+        "{SH}[suite.more]\nfiles = 'more/*.sh'\n[stage.a]\nsuites = 'main'\n[stage.b]\nsuites = 'more'\n\
+         [evidence.all]\nfile = 'proof.tsv'\ncases = 'tests'\n"
+    );
+    let files = "-- more/c.sh --\n-- proof.tsv --\nfeature\ttests\nloops\ttests/a.sh more/c.sh\n";
+    let project = Project::new(&config, &format!("{CASES}{files}"));
+    project.run("gate").exits(0);
+    project.remove("tests/a.sh");
+    project.run("gate").exits(2).says("`tests/a.sh` names no case");
 }
 
 #[test]
