@@ -1,0 +1,4 @@
+case abc in
+  a*c) echo matched ;;
+  *) echo missed ;;
+esac

@@ -1,0 +1,2 @@
+x=
+echo "${x:-empty}" "${x-unset}" "${x:+set}"

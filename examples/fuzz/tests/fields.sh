@@ -1,0 +1,3 @@
+IFS=:
+x=a:b::c
+printf "[%s]\n" $x

@@ -1,0 +1,2 @@
+twice() { echo "$1$1"; }
+twice ab

@@ -1,0 +1,3 @@
+for word in one two three; do
+  echo "$word"
+done
