@@ -14,6 +14,7 @@ mod diagnostic;
 mod exec;
 pub mod filecheck;
 mod gate;
+mod hunt;
 mod init;
 mod judge;
 mod lit;

@@ -49,6 +49,8 @@ pub enum Command {
     Merge(MergeArgs),
     /// Show what fails, passes or is slower in one JSON report than in another
     Compare(CompareArgs),
+    #[command(flatten)]
+    Hunt(super::hunt::Command),
     /// Check text against CHECK directives, with FileCheck's command line
     Filecheck,
     #[command(flatten)]

@@ -5,6 +5,7 @@ mod args;
 mod cargo_test;
 mod environment;
 mod gate;
+mod hunt;
 mod run;
 mod saved;
 mod session;
@@ -101,6 +102,7 @@ fn dispatch(
         Command::Why(args) => run::why(&session, args),
         Command::Bless(args) => update::bless(&session, args),
         Command::Ratchet(args) => update::ratchet(&session, args),
+        Command::Hunt(command) => hunt::run(&session, command),
         Command::Watch(args) => watch::watch(session, args),
         Command::Gate(args) => gate::gate(&session, args),
         Command::Filecheck | Command::Setup(_) | Command::Merge(_) | Command::Compare(_) => {

@@ -33,7 +33,7 @@ pub use document::{Node, regex};
 pub use engine::Engine;
 pub use field::FieldSpec;
 pub use filter::{Detector, Effect, Normalize, Normalizer};
-pub use suite::{ACCEPTS, Cwd, Suite};
+pub use suite::{ACCEPTS, CopySpec, Cwd, Suite};
 pub use template::Template;
 pub use variable::{BUILT_IN, Setting, Variable};
 

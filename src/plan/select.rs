@@ -156,7 +156,7 @@ impl Shard {
 }
 
 /// The indexes of the named ones among `known`; all of them if none is named.
-pub(super) fn by_name(what: &str, wanted: &[String], known: &[&str]) -> Result<Vec<usize>> {
+pub fn by_name(what: &str, wanted: &[String], known: &[&str]) -> Result<Vec<usize>> {
     if let Some(name) = wanted.iter().find(|name| !known.contains(&name.as_str())) {
         return Err(Diagnostic::new(format!("there is no {what} `{name}`")).suggest(name, known));
     }

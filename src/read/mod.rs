@@ -20,7 +20,7 @@ use bstr::BString;
 
 pub use dirs::DEFAULTS as FIXTURE_FILES;
 pub use stray::retain_real_strays;
-pub use walk::Globs;
+pub use walk::{Globs, ancestors};
 
 use crate::case::Case;
 use crate::config::shape::Key;

@@ -1,0 +1,199 @@
+//! Tries made-up inputs on all workers, and keeps the smallest of those that fail.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use bstr::BString;
+use foldhash::HashSet;
+
+use super::candidate::with_source;
+use super::failure::{Failure, Outcome};
+use super::generate::Generator;
+use super::lab::Lab;
+use super::progress::Progress;
+use crate::cache::{self, Digest};
+use crate::config::Command;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::exec::Mode;
+use crate::lock;
+
+/// How long a worker's share of inputs should take: long beside an engine's start.
+const SHARE_TIME: Duration = Duration::from_secs(4);
+const FIRST_BATCH: usize = 500;
+const MOST_SHARE_BYTES: usize = 16 << 20;
+/// For each kind of failure.
+const MOST_KEPT: usize = 4096;
+const MOST_KEPT_BYTES: usize = 4 << 20;
+const MOST_KINDS: usize = 256;
+/// Past this, distinct inputs are no longer counted.
+pub const MOST_COUNTED: usize = 1000;
+
+pub struct Search<'a> {
+    pub lab: &'a Lab<'a>,
+    pub generator: &'a Generator<'a>,
+    pub valid: Option<&'a Command>,
+    pub seeds: Range<u64>,
+    pub deadline: Option<Instant>,
+    pub fail_fast: bool,
+}
+
+/// Ordered by size.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Specimen {
+    size: usize,
+    pub seed: u64,
+    pub source: BString,
+}
+
+/// Inputs that tested nothing, with the seed and the reason of the first.
+#[derive(Default)]
+pub struct Waste {
+    pub count: u64,
+    pub first: Option<(u64, String)>,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub passed: u64,
+    pub failed: u64,
+    pub rejected: Waste,
+    pub discarded: Waste,
+    pub distinct: HashSet<Digest>,
+    pub specimens: BTreeMap<Failure, BTreeSet<Specimen>>,
+}
+
+struct State {
+    seeds: Range<u64>,
+    tally: Tally,
+    problem: Option<Diagnostic>,
+}
+
+impl Search<'_> {
+    pub fn run(&self, progress: Option<&Progress>) -> Result<Tally> {
+        let state = Mutex::new(State { seeds: self.seeds.clone(), tally: Tally::default(), problem: None });
+        let largest = self.lab.batch_sizes().max().unwrap_or(1);
+        let first = self.lab.batch_sizes().min().unwrap_or(1).min(FIRST_BATCH);
+        let is_over = || self.is_over(&lock(&state));
+        self.lab.on_workers(usize::MAX, is_over, || {
+            let mut share = if self.valid.is_some() { first.min(16) } else { first };
+            while let Some(seeds) = self.take(&state, share) {
+                let started = Instant::now();
+                let tried = self.try_seeds(seeds);
+                let mut state = lock(&state);
+                match tried {
+                    // An input that Ctrl-C cut short has no result.
+                    _ if self.lab.is_cancelled() => {}
+                    Err(problem) => _ = state.problem.get_or_insert(problem),
+                    Ok(tried) => {
+                        share = self.next_share(&tried, started.elapsed()).clamp(1, largest);
+                        tried.into_iter().for_each(|(specimen, outcome)| state.tally.add(specimen, outcome));
+                    }
+                }
+                progress.inspect(|progress| progress.show(state.tally.to_string()));
+            }
+        });
+        let mut state = lock(&state);
+        state.problem.take().map_or_else(|| Ok(std::mem::take(&mut state.tally)), Err)
+    }
+
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| deadline <= Instant::now())
+    }
+
+    fn is_over(&self, state: &State) -> bool {
+        state.seeds.is_empty()
+            || state.problem.is_some()
+            || (self.fail_fast && state.tally.failed > 0)
+            || self.is_late()
+            || self.lab.is_cancelled()
+    }
+
+    /// No worker takes more than its part of the whole.
+    fn take(&self, state: &Mutex<State>, share: usize) -> Option<Range<u64>> {
+        let mut state = Some(lock(state)).filter(|state| !self.is_over(state))?;
+        let part = (self.seeds.end - self.seeds.start).div_ceil(self.lab.pool.size as u64);
+        let start = state.seeds.start;
+        state.seeds.start = state.seeds.end.min(start.saturating_add(part.min(share as u64)));
+        Some(start..state.seeds.start)
+    }
+
+    fn next_share(&self, tried: &[(Specimen, Outcome)], took: Duration) -> usize {
+        let left =
+            self.deadline.map_or(SHARE_TIME, |deadline| deadline.saturating_duration_since(Instant::now()));
+        let bytes: usize = tried.iter().map(|(specimen, _)| specimen.size).sum();
+        let growth = left.min(SHARE_TIME).div_duration_f64(took).min(MOST_SHARE_BYTES as f64 / bytes as f64);
+        (tried.len() as f64 * growth) as usize
+    }
+
+    fn try_seeds(&self, seeds: Range<u64>) -> Result<Vec<(Specimen, Outcome)>> {
+        let (mut tried, mut specimens, mut cases) = (Vec::new(), Vec::new(), Vec::new());
+        for seed in seeds {
+            let source = self.generator.input(self.lab, seed)?;
+            let case = with_source(self.lab.case(), source.clone());
+            let specimen = Specimen { size: source.len(), seed, source };
+            if self.valid.map_or(Ok(true), |command| self.lab.is_valid(command, &case))? {
+                specimens.push(specimen);
+                cases.push(case);
+            } else {
+                tried.push((specimen, Outcome::Discarded("the validity command refuses it".into())));
+            }
+            if self.is_late() || self.lab.is_cancelled() {
+                break;
+            }
+        }
+        tried.extend(specimens.into_iter().zip(self.lab.run(cases, Mode::Fast, None, Outcome::of)));
+        Ok(tried)
+    }
+}
+
+impl Waste {
+    fn add(&mut self, seed: u64, reason: String) {
+        self.count += 1;
+        self.first = self.first.take().into_iter().chain([(seed, reason)]).min();
+    }
+}
+
+impl Tally {
+    pub fn tried(&self) -> u64 {
+        self.passed + self.failed + self.rejected.count + self.discarded.count
+    }
+
+    fn add(&mut self, specimen: Specimen, outcome: Outcome) {
+        if self.distinct.len() < MOST_COUNTED {
+            self.distinct.insert(cache::digest(&specimen.source));
+        }
+        match outcome {
+            Outcome::Passed => self.passed += 1,
+            Outcome::Rejected(reason) => self.rejected.add(specimen.seed, reason),
+            Outcome::Discarded(reason) => self.discarded.add(specimen.seed, reason),
+            Outcome::Failed(failure) => {
+                self.failed += 1;
+                if self.specimens.len() < MOST_KINDS || self.specimens.contains_key(&failure) {
+                    keep_smallest(self.specimens.entry(failure).or_default(), specimen);
+                }
+            }
+        }
+    }
+}
+
+fn keep_smallest(kept: &mut BTreeSet<Specimen>, specimen: Specimen) {
+    kept.insert(specimen);
+    while kept.len() > MOST_KEPT
+        || kept.last().is_some_and(|largest| (kept.len() - 1) * largest.size > MOST_KEPT_BYTES)
+    {
+        kept.pop_last();
+    }
+}
+
+impl std::fmt::Display for Tally {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}: {} passed", crate::text::count(self.tried() as usize, "input"), self.passed)?;
+        let rest =
+            [(self.failed, "failed"), (self.rejected.count, "rejected"), (self.discarded.count, "discarded")];
+        rest.iter()
+            .filter(|(count, _)| *count > 0)
+            .try_for_each(|(count, what)| write!(f, ", {count} {what}"))
+    }
+}
