@@ -3,6 +3,7 @@
 //! Every figure is a ratio of two timings made in turns, and every timed run must pass.
 
 mod cache;
+mod hunt;
 mod measure;
 mod peers;
 mod prefork;
@@ -22,6 +23,8 @@ const ROWS: &[(&str, fn())] = &[
     ("shards", shards::balance),
     ("merge", shards::merge),
     ("table", table::run),
+    ("fuzz", hunt::fuzz),
+    ("reduce", hunt::reduce),
 ];
 
 fn main() {
