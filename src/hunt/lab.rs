@@ -126,17 +126,7 @@ impl<'w> Lab<'w> {
         let jobs: Vec<JobId> = (0..cases.len() as u32).flat_map(of_case).collect();
         let mut by_suite = vec![Vec::new(); self.world.project.suites.len()];
         by_suite[*suite as usize] = cases;
-        let (world, total) = (self.world, jobs.len());
-        Plan {
-            world,
-            cases: by_suite,
-            unknown_entries: Vec::new(),
-            jobs,
-            identity: String::new(),
-            total,
-            shard: None,
-            is_whole: false,
-        }
+        Plan::of(self.world, by_suite, jobs)
     }
 
     /// Runs the cases together on one worker. Gives what `look` makes of each.

@@ -119,6 +119,13 @@ pub struct Plan<'w> {
 }
 
 impl<'w> Plan<'w> {
+    /// Just these jobs, of cases that need not be in the tree.
+    pub fn of(world: &'w World<'w>, cases: Vec<Vec<Case>>, jobs: Vec<JobId>) -> Self {
+        let (unknown_entries, identity, shard, is_whole, has_all_cases) = Default::default();
+        let total = jobs.len();
+        Self { world, cases, unknown_entries, jobs, identity, total, shard, is_whole, has_all_cases }
+    }
+
     /// Keeps the jobs marked in `wanted`, and those that their verdicts rest on.
     pub fn narrow(&mut self, wanted: &[bool]) {
         let marked: Vec<(JobId, bool)> = self.jobs.iter().copied().zip(wanted.iter().copied()).collect();
