@@ -4,6 +4,7 @@
 
 mod cache;
 mod hunt;
+mod html;
 mod measure;
 mod peers;
 mod prefork;
@@ -22,6 +23,7 @@ const ROWS: &[(&str, fn())] = &[
     ("single", scale::single),
     ("shards", shards::balance),
     ("merge", shards::merge),
+    ("html", html::run),
     ("table", table::run),
     ("fuzz", hunt::fuzz),
     ("reduce", hunt::reduce),
