@@ -172,7 +172,7 @@ impl FieldSpec {
 }
 
 /// A sidecar's name knows only the case's `{stem}` and `{name}`.
-pub(super) fn sidecar_name(node: Node) -> Option<Template> {
+pub fn sidecar_name(node: Node) -> Option<Template> {
     let template = node.accept(Template::parse(node.text()?))?;
     if let Some(name) = template.names().find(|name| !matches!(*name, "stem" | "name")) {
         let problem = Diagnostic::new(format!("a file's name cannot use `{{{name}}}`"));

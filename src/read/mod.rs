@@ -2,14 +2,18 @@
 
 mod dirs;
 mod files;
+mod inline;
 mod lit;
 pub mod markdown;
+mod metadata;
 mod rows;
+mod sections;
 mod sidecar;
 mod spec;
 mod stated;
 mod stray;
 pub mod table;
+mod variants;
 mod walk;
 
 use std::fmt::Debug;
@@ -66,8 +70,13 @@ const READERS: &[Registration] = &[
     (lit::keys, lit::load),
     (spec::keys, spec::load),
     (markdown::keys, markdown::load),
+    (sections::keys, sections::load),
     (rows::cases::keys, rows::cases::load),
     (rows::join::keys, rows::join::load),
+    (metadata::keys, metadata::load),
+    (metadata::front_matter::keys, metadata::front_matter::load),
+    (inline::keys, inline::load),
+    (variants::keys, variants::load),
 ];
 
 pub fn keys() -> Vec<Key> {

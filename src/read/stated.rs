@@ -11,7 +11,7 @@ use crate::case::{Case, Change, Edit, Field, Slot, Value};
 use crate::config::field::Split;
 use crate::config::{FieldSpec, Kind};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::text;
+use crate::{paths, text};
 
 /// The most bytes that the cases of one file may copy from each other.
 const MOST_COPIED: usize = 256 << 20;
@@ -93,11 +93,69 @@ pub fn splice(file: &Arc<str>, content: &[u8], range: Range<usize>, text: &[u8])
     Edit { file: file.clone(), change: Change::Splice(range, text.into()) }
 }
 
-/// Like [`splice`], for whole lines: a last line that has no ending gets one first.
+/// Like [`splice`], for whole lines. A file that has no final newline still has none afterwards.
 pub fn splice_lines(file: &Arc<str>, content: &[u8], range: Range<usize>, text: &[u8]) -> Edit {
-    let before = text::without_bom(content.get(..range.start).unwrap_or_default());
-    let is_open = !text.is_empty() && before.last().is_some_and(|byte| *byte != b'\n');
-    splice(file, content, range, &[if is_open { &b"\n"[..] } else { b"" }, text].concat())
+    let is_mid_line = |at: usize| {
+        text::without_bom(content.get(..at).unwrap_or_default()).last().is_some_and(|byte| *byte != b'\n')
+    };
+    // An empty last line exists only through its ending.
+    let has_text_last = text.lines().next_back().is_some_and(|line| !line.is_empty());
+    let lead = if is_mid_line(range.start) && !text.is_empty() { &b"\n"[..] } else { b"" };
+    let text = text.strip_suffix(b"\n").filter(|_| has_text_last && is_mid_line(range.end)).unwrap_or(text);
+    splice(file, content, range, &[lead, text].concat())
+}
+
+/// Makes an insertion come before others at its offset, by taking in the byte before it.
+pub fn ahead(mut edit: Edit, content: &[u8]) -> Edit {
+    if let Change::Splice(range, text) = &mut edit.change
+        && let Some(byte) = content.get(range.start.wrapping_sub(1)).filter(|_| range.start == range.end)
+    {
+        range.start -= 1;
+        text.insert(0, *byte);
+    }
+    edit
+}
+
+/// A case's program, for readers that look into it.
+pub struct Source {
+    pub content: Vec<u8>,
+    /// Its file, or the line where it starts in a larger one.
+    pub start: Place,
+    /// It is the whole of the file that [`source_file`] gives.
+    pub is_writable: bool,
+}
+
+impl Source {
+    /// It is empty if the case has none.
+    pub fn of(context: &Context, case: &Case) -> Result<Self> {
+        let field = case.fields.iter().find(|field| &*field.name == "source");
+        let start = field.map_or(&case.place, |field| &field.place).clone();
+        let is_named = context.suite.field("source").is_some_and(|spec| spec.path && spec.key.is_some());
+        Ok(match field.map(|field| &field.value) {
+            Some(Value::File) => Self { content: context.read(&start.file)?, start, is_writable: true },
+            Some(Value::Text(name)) if is_named => {
+                let path = paths::join(case.dir(), &name.trim().to_str_lossy());
+                let content = context.read(&path).map_err(|problem| problem.at(&start))?;
+                Self { content, start: Place::file(path), is_writable: false }
+            }
+            Some(Value::Text(text)) => Self { content: text.to_vec(), start, is_writable: false },
+            _ => Self { content: Vec::new(), start, is_writable: false },
+        })
+    }
+
+    pub fn place(&self, line: usize) -> Place {
+        Place::new(self.start.file.clone(), line + self.start.line.saturating_sub(1) as usize)
+    }
+
+    /// Whether bless can add a field to it, since a home is given the case's own file.
+    pub fn can_be_home(&self, case: &Case) -> bool {
+        self.is_writable && self.start == case.place
+    }
+}
+
+pub fn source_file(case: &Case) -> Result<&Arc<str>, String> {
+    let field = case.fields.iter().find(|field| &*field.name == "source");
+    field.map(|field| &field.place.file).ok_or_else(|| "the case has no program".into())
 }
 
 /// Bounds the text that cases inherit, which could otherwise grow with the square of the file.

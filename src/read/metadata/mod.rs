@@ -1,0 +1,138 @@
+//! `metadata`: a file of `key=value` lines beside each case.
+
+pub mod front_matter;
+mod toml;
+mod yaml;
+
+use std::sync::{Arc, LazyLock};
+
+use bstr::ByteSlice;
+use foldhash::HashSet;
+use regex::bytes::Regex;
+
+use super::stated::{self, Line, Match};
+use super::{Context, Found, Reader};
+use crate::case::{Case, Edit, Field, Slot, Value};
+use crate::config::shape::{Key, Shape, key};
+use crate::config::{FieldSpec, Node, Template};
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::{paths, text};
+
+/// The sidecar that holds the lines.
+const FIELD: &str = "metadata";
+
+static ENTRY: LazyLock<Arc<Regex>> = LazyLock::new(|| {
+    Regex::new(r"(?-u)\A\s*(?<key>[^=\s][^=]*)=[ \t]*(?<value>.*?)\s*\z").expect("a valid regex").into()
+});
+
+#[derive(Debug)]
+struct Metadata(Template);
+
+pub fn keys() -> Vec<Key> {
+    vec![key("metadata", Shape::Text, "The name of each case's file of `key=value` lines.")]
+}
+
+pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
+    Some(Box::new(Metadata(crate::config::field::sidecar_name(suite.get("metadata")?)?)))
+}
+
+impl Reader for Metadata {
+    fn finds_cases(&self) -> bool {
+        false
+    }
+
+    fn declare(&self, fields: &mut Vec<FieldSpec>) {
+        stated::declare(fields, FIELD, None).files = Some(vec![self.0.clone()]);
+    }
+
+    fn read(&self, context: &Context, found: &mut Found) {
+        let mut named: HashSet<Arc<str>> = HashSet::default();
+        let keys = Arc::new(own_keys(context));
+        for case in &mut found.cases {
+            let files = case.fields.iter().filter(|it| &*it.name == FIELD && it.value == Value::File);
+            for file in files.cloned().collect::<Vec<_>>() {
+                let content = match context.read(&file.place.file) {
+                    Ok(content) => content,
+                    Err(problem) => {
+                        found.problems.push(problem);
+                        continue;
+                    }
+                };
+                for line in stated::lines(&content).filter(|line| is_entry(line.text)) {
+                    let added = entry(context, &file, line).and_then(|field| add(context, case, field));
+                    named.extend(added.map_err(|problem| found.problems.push(problem)).ok().flatten());
+                }
+                if file.engine.is_none() {
+                    let home = Home { file: file.place.file, content, keys: keys.clone() };
+                    stated::prefer_home(case, Arc::new(home));
+                }
+            }
+        }
+        found.strays.retain(|stray| !stray.place.as_ref().is_some_and(|place| named.contains(&place.file)));
+    }
+}
+
+fn is_entry(line: &[u8]) -> bool {
+    line.trim().first().is_some_and(|byte| *byte != b'#')
+}
+
+fn entry(context: &Context, file: &Field, line: Line) -> Result<Field> {
+    let place = Place::new(file.place.file.clone(), line.number);
+    let Some(groups) = ENTRY.captures(line.text) else {
+        let found = text::brief(line.text.trim(), 60);
+        return Err(Diagnostic::new(format!("expected `key=value`, found `{found}`")).at(&place));
+    };
+    let entry = Match { regex: &ENTRY, groups, offset: line.start, place, forbidden: &[] };
+    let (key, value) = (entry.text("key").unwrap_or_default(), entry.groups.name("value"));
+    let field = entry.field(context, &key, value.unwrap_or(entry.groups.get_match()))?;
+    Ok(Field { engine: field.engine.clone().or(file.engine.clone()), ..field })
+}
+
+/// Gives the file that the field names, if it names one.
+fn add(context: &Context, case: &mut Case, field: Field) -> Result<Option<Arc<str>>> {
+    let spec = context.suite.field(&field.name).filter(|spec| spec.path);
+    let (Some(spec), Value::Text(name)) = (spec, &field.value) else {
+        case.fields.push(field);
+        return Ok(None);
+    };
+    let path: Arc<str> = paths::join(case.dir(), &name.to_str_lossy()).into();
+    if !context.root().join(&*path).exists() {
+        let message = format!("`{}` names `{path}`, which does not exist", stated::key_of(spec));
+        return Err(Diagnostic::new(message).at(&field.place));
+    }
+    // The file may also have the name of the field's sidecar.
+    case.fields.retain(|known| known.name != field.name || known.place != Place::file(path.clone()));
+    case.fields.push(match &*field.name {
+        "source" => Field { value: Value::File, place: Place::file(path.clone()), slot: None, ..field },
+        _ => field,
+    });
+    Ok(Some(path))
+}
+
+/// The fields whose values metadata can hold, and their keys.
+fn own_keys(context: &Context) -> Vec<(Arc<str>, String)> {
+    let fields = context.suite.fields.iter().filter(|spec| !spec.path && spec.files.is_none());
+    fields.map(|spec| (spec.name.clone(), stated::key_of(spec).to_owned())).collect()
+}
+
+/// Adds a status as a last line. Output goes to a sidecar.
+#[derive(Debug)]
+struct Home {
+    file: Arc<str>,
+    content: Vec<u8>,
+    keys: Arc<Vec<(Arc<str>, String)>>,
+}
+
+impl Slot for Home {
+    fn write(&self, _: &Case, field: &str, _: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
+        let key = self.keys.iter().find(|(name, _)| **name == *field && field == "exit");
+        let (_, key) = key.ok_or("the metadata has no key for it")?;
+        let end = self.content.len();
+        Ok(vec![stated::splice_lines(
+            &self.file,
+            &self.content,
+            end..end,
+            &[key.as_bytes(), b"=", value].concat(),
+        )])
+    }
+}

@@ -1,0 +1,143 @@
+//! Splits a file into sections, and those into parts.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use crate::config::{self, Node};
+
+const START: &str = r"^===(?:[ \t]+(?<title>(?-u:.)*?))?[ \t]*$";
+const PART: &str =
+    r"^---[ \t]*(?<key>[[:alpha:]][^\s:]*)(?::?[ \t]*|(?::[ \t]*|[ \t]+)(?<value>(?-u:\S.*?))[ \t]*)$";
+
+#[derive(Debug)]
+pub struct Layout {
+    start: Arc<Regex>,
+    /// Each with its field, unless it has a group `key`.
+    pub parts: Vec<(Option<String>, Arc<Regex>)>,
+    trims_start: bool,
+    trims_end: bool,
+}
+
+pub struct Section<'a> {
+    pub at: usize,
+    /// The first is the program, under the lines that start the section.
+    pub parts: Vec<Part<'a>>,
+}
+
+pub struct Part<'a> {
+    /// The header's first part has none.
+    pub marker: Option<Marker<'a>>,
+    /// Whole lines.
+    pub body: Range<usize>,
+}
+
+pub struct Marker<'a> {
+    pub regex: &'a Arc<Regex>,
+    pub range: Range<usize>,
+    pub key: String,
+    pub is_start: bool,
+}
+
+impl Section<'_> {
+    pub fn end(&self) -> usize {
+        self.parts.last().map_or(self.at, |part| part.body.end)
+    }
+}
+
+impl Layout {
+    pub fn load(node: Node) -> Option<Self> {
+        let parts = match node.get("parts") {
+            Some(parts) if parts.is_table() => {
+                parts.entries().filter_map(|(key, it)| Some((Some(key.to_owned()), lines(it)?))).collect()
+            }
+            Some(part) => {
+                let regex = lines(part)?;
+                if !regex.capture_names().any(|name| name == Some("key")) {
+                    part.error("this regex needs a group `(?<key>...)` that names the field");
+                }
+                vec![(None, regex)]
+            }
+            None => vec![(None, config::regex(PART).ok()?.into())],
+        };
+        let start = node.get("start").map_or_else(|| config::regex(START).ok().map(Arc::new), lines)?;
+        let trim = node.text_of("trim").unwrap_or("end");
+        Some(Self { start, parts, trims_start: trim == "both", trims_end: trim != "none" })
+    }
+
+    /// In order. Of two that overlap, the earlier counts.
+    pub fn markers<'a>(&'a self, content: &[u8]) -> Vec<Marker<'a>> {
+        let body = crate::text::without_bom(content);
+        let shift = |at: usize| at + content.len() - body.len();
+        let source = Some("source".to_owned());
+        let patterns =
+            [(&source, &self.start)].into_iter().chain(self.parts.iter().map(|(key, it)| (key, it)));
+        let mut markers = Vec::new();
+        for (index, (key, regex)) in patterns.enumerate() {
+            markers.extend(regex.captures_iter(body).map(|groups| {
+                let named = groups.name("key").map(|key| key.as_bytes().to_str_lossy().into_owned());
+                let whole = groups.get_match();
+                let key = key.clone().or(named).unwrap_or_default();
+                Marker { regex, range: shift(whole.start())..shift(whole.end()), key, is_start: index == 0 }
+            }));
+        }
+        markers.sort_by_key(|marker| marker.range.start);
+        markers.dedup_by(|later, earlier| later.range.start < next_line(content, earlier.range.end));
+        markers
+    }
+
+    /// The header, and the cases.
+    pub fn split<'a>(&'a self, content: &[u8]) -> (Section<'a>, Vec<Section<'a>>) {
+        let mut markers = self.markers(content).into_iter().peekable();
+        let end = |next: Option<&Marker>| next.map_or(content.len(), |marker| marker.range.start);
+        let top = content.len() - crate::text::without_bom(content).len();
+        let first = Part { marker: None, body: self.trim(content, top..end(markers.peek())) };
+        let (mut header, mut sections) = (Section { at: 0, parts: vec![first] }, Vec::new());
+        while let Some(marker) = markers.next() {
+            if marker.is_start {
+                sections.push(Section { at: marker.range.start, parts: Vec::new() });
+            }
+            let body = self.trim(content, next_line(content, marker.range.end)..end(markers.peek()));
+            sections.last_mut().unwrap_or(&mut header).parts.push(Part { marker: Some(marker), body });
+        }
+        (header, sections)
+    }
+
+    /// The lines of `range`, less the blank ones that only set parts off from each other.
+    pub fn trim(&self, content: &[u8], range: Range<usize>) -> Range<usize> {
+        let lines = || content[range.clone()].lines_with_terminator();
+        let is_blank = |line: &&[u8]| matches!(*line, b"\n" | b"\r\n");
+        let trailing: usize =
+            lines().rev().take_while(|it| self.trims_end && is_blank(it)).map(<[u8]>::len).sum();
+        let leading: usize = lines().take_while(|it| self.trims_start && is_blank(it)).map(<[u8]>::len).sum();
+        let end = range.end - trailing;
+        if range.start + leading < end { range.start + leading..end } else { range.start..range.start }
+    }
+}
+
+/// A regex that starts at a line's start, and whose `\n` is either line ending.
+fn lines(node: Node) -> Option<Arc<Regex>> {
+    if node.regex()?.is_match(b"") {
+        node.error("this regex matches empty text");
+    }
+    let (mut pattern, mut is_in_class) = (String::new(), false);
+    let mut chars = node.text()?.chars();
+    while let Some(c) = chars.next() {
+        match (c, if c == '\\' { chars.next() } else { None }) {
+            ('\n', _) | (_, Some('n')) => pattern.push_str(if is_in_class { r"\r\n" } else { r"(?:\r?\n)" }),
+            (_, escaped) => pattern.extend([c].into_iter().chain(escaped)),
+        }
+        is_in_class = c == '[' || (is_in_class && c != ']');
+    }
+    node.accept(config::regex(&format!("^(?:{pattern})"))).map(Arc::new)
+}
+
+/// Where the text under a marker that ends at `end` starts.
+fn next_line(content: &[u8], end: usize) -> usize {
+    if content[..end].ends_with(b"\n") {
+        return end;
+    }
+    content[end..].find_byte(b'\n').map_or(content.len(), |at| end + at + 1)
+}

@@ -1,0 +1,101 @@
+//! Writes expectations back into a section.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bstr::BString;
+use foldhash::HashMap;
+
+use super::layout::{Layout, Section};
+use crate::case::{Case, Edit, Slot};
+use crate::read::{Context, stated};
+
+/// The text under a marker.
+#[derive(Debug)]
+pub struct Body {
+    pub layout: Arc<Layout>,
+    pub range: Range<usize>,
+}
+
+impl Slot for Body {
+    fn write(&self, case: &Case, _: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
+        check(&self.layout, value)?;
+        let edit = stated::splice_lines(&case.place.file, content, self.range.clone(), value);
+        Ok(vec![stated::ahead(edit, content)])
+    }
+}
+
+fn check(layout: &Layout, value: &[u8]) -> Result<(), String> {
+    stated::check_whole_lines(value)?;
+    if layout.trim(value, 0..value.len()).len() < value.len() {
+        return Err("it starts or ends with a blank line; see `sections.trim`".into());
+    }
+    match layout.markers(value).is_empty() {
+        true => Ok(()),
+        false => Err("one of its lines would start a section or a part".into()),
+    }
+}
+
+/// How one file starts each kind of part.
+#[derive(Debug)]
+pub struct Markers {
+    layout: Arc<Layout>,
+    /// By key.
+    seen: HashMap<String, BString>,
+    /// The fields that have a key of their own.
+    keys: HashMap<Arc<str>, String>,
+}
+
+impl Markers {
+    pub fn new(layout: &Arc<Layout>, context: &Context, content: &[u8], sections: &[Section]) -> Self {
+        let mut seen = HashMap::default();
+        for marker in sections.iter().flat_map(|section| &section.parts).flat_map(|part| &part.marker) {
+            if !seen.contains_key(&marker.key) {
+                seen.insert(marker.key.clone(), stated::unix_lines(&content[marker.range.clone()]));
+            }
+        }
+        let keys =
+            context.suite.fields.iter().filter_map(|spec| Some((spec.name.clone(), spec.key.clone()?)));
+        Self { layout: layout.clone(), seen, keys: keys.collect() }
+    }
+
+    /// As another section has it, or as the ready layout does, or the pattern if it is plain text.
+    fn spell(&self, key: &str) -> Option<BString> {
+        let literals = self.layout.parts.iter().map(|(_, regex)| {
+            let pattern = regex.as_str().trim_start_matches("^(?:").strip_suffix(')').unwrap_or_default();
+            pattern.trim_start_matches('^').trim_end_matches('$').replace('\\', "")
+        });
+        let guesses = [format!("--- {key}")].into_iter().chain(literals).map(|line| (line + "\n").into());
+        let starts_it = |line: &BString| match &self.layout.markers(line)[..] {
+            [marker] if marker.key == key && !marker.is_start => {
+                marker.regex.captures(line).is_some_and(|groups| groups.name("value").is_none())
+            }
+            _ => false,
+        };
+        self.seen.get(key).cloned().into_iter().chain(guesses).find(starts_it)
+    }
+}
+
+/// Adds a part at the end of a section.
+#[derive(Debug)]
+pub struct Home {
+    pub markers: Arc<Markers>,
+    pub at: usize,
+    pub engine: Option<Arc<str>>,
+}
+
+impl Slot for Home {
+    fn write(&self, case: &Case, field: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
+        check(&self.markers.layout, value)?;
+        let key = self.markers.keys.get(field).map_or(field, String::as_str);
+        let key = self.engine.as_ref().map_or(key.to_owned(), |engine| format!("{key}[{engine}]"));
+        let marker =
+            self.markers.spell(&key).ok_or("no other section of the file shows how to start that part")?;
+        Ok(vec![stated::splice_lines(
+            &case.place.file,
+            content,
+            self.at..self.at,
+            &[&marker, value].concat(),
+        )])
+    }
+}
