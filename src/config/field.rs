@@ -18,8 +18,10 @@ pub struct FieldSpec {
     pub key: Option<String>,
     /// Sidecar names, of which the first that exists is used. `None` leaves it to the reader.
     pub files: Option<Vec<Template>>,
-    /// The value names a file.
+    /// A command gets its file's path, not the content.
     pub path: bool,
+    /// A value written in place is a file's name. For `source` it is otherwise the program.
+    pub names_file: bool,
     /// What `{name:path}` calls the file that it makes.
     pub save_as: Option<Template>,
     pub split: Option<Split>,
@@ -149,6 +151,7 @@ impl FieldSpec {
         self.files = node.get("file").map(|names| names.items().filter_map(sidecar_name).collect());
         self.key = node.text_of("key").map(str::to_owned);
         self.path = node.get("path").and_then(Node::flag).unwrap_or(self.path);
+        self.names_file = node.is_set("path");
         self.save_as = node.get("save_as").and_then(Node::template);
         self.from = node.items_of("from").filter_map(Piece::load).collect();
         self.capture = node.get("capture").and_then(Node::regex);

@@ -211,8 +211,7 @@ impl<'a> Scope<'a> {
     pub(super) fn one(&self, spec: &FieldSpec, field: &'a Field, decoded: bool) -> Result<Resolved<'a>> {
         let (data, source) = match &field.value {
             Value::File => (Data::Path(field.place.file.clone()), Source::Field(field)),
-            // A program can be written in place; any other `path` field gives a file's name.
-            Value::Text(name) if spec.path && (&*spec.name != "source" || spec.key.is_some()) => {
+            Value::Text(name) if spec.names_file => {
                 let path: Arc<str> = paths::join(self.case.dir(), &name.trim().to_str_lossy()).into();
                 if !self.world.project.root.join(&*path).exists() {
                     return Err(Diagnostic::new(format!(
@@ -251,7 +250,7 @@ impl<'a> Scope<'a> {
         self.deriving.set(outer);
         let Resolved { data, source } = raw?;
         let data = match data {
-            Data::Text(name) if spec.path && &*spec.name != "source" => {
+            Data::Text(name) if spec.names_file => {
                 Data::Path(paths::join(self.case.dir(), &name.to_str_lossy()).into())
             }
             other => other,

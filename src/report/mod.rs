@@ -1,5 +1,6 @@
 //! What a run found, as data, and the ways to show it. The JSON report is this data as it stands.
 
+mod conformance;
 pub mod diff;
 pub mod failure;
 mod file;

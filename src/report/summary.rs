@@ -44,7 +44,7 @@ pub(super) fn render(report: &Report) -> String {
     let leaks =
         details().filter_map(|(job, detail)| Some(format!("{}: {} killed", job.title(), detail.leaked?)));
     section("Left processes running", leaks.collect(), 2 * MOST_LISTED);
-    section("Conformance", conformance(report), usize::MAX - 1);
+    section("Conformance", super::conformance::lines(report), usize::MAX - 1);
     let mut slow: Vec<&Record> = report.jobs.iter().filter(|job| job.seconds >= SLOW_SECONDS).collect();
     slow.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
     section(
@@ -112,61 +112,4 @@ fn totals(report: &Report) -> String {
         "{head}\n{}",
         paint(style.bold(), format!("{prefix}{passed} passed, {failed} failed, {skipped} skipped"))
     )
-}
-
-/// Passes out of the jobs that ran, for suites that classify their cases or keep a ratchet.
-fn conformance(report: &Report) -> Vec<String> {
-    let class = |job: &'_ Record| job.detail.as_ref().and_then(|detail| detail.class.clone());
-    let section = |job: &'_ Record| job.detail.as_ref().and_then(|detail| detail.section.clone());
-    if !report.jobs.iter().any(|job| !job.counts || class(job).is_some() || section(job).is_some()) {
-        return Vec::new();
-    }
-    let mut lines = Vec::new();
-    for jobs in report
-        .jobs
-        .chunk_by(|a, b| a.suite == b.suite)
-        .filter(|jobs| jobs.iter().any(|job| !job.counts || job.detail.is_some()))
-    {
-        let mut engines: Vec<&str> = Vec::new();
-        jobs.iter()
-            .for_each(|job| engines.extend((!engines.contains(&&*job.engine)).then_some(&*job.engine)));
-        // For each row and engine: passed, ran, skipped.
-        let mut rows: BTreeMap<(u8, String), Vec<[usize; 3]>> = BTreeMap::new();
-        for job in jobs {
-            let column = engines.iter().position(|engine| *engine == &*job.engine).unwrap_or_default();
-            let names =
-                [section(job), class(job).map(|class| format!("class {class}")), Some("all".to_owned())];
-            for (group, name) in (0..).zip(names).filter_map(|(group, name)| Some((group, name?))) {
-                let cell =
-                    &mut rows.entry((group, name)).or_insert_with(|| vec![[0; 3]; engines.len()])[column];
-                cell[0] += usize::from(job.verdict == Verdict::Pass);
-                cell[if job.verdict == Verdict::Skip { 2 } else { 1 }] += 1;
-            }
-        }
-        // A section where everything passes is not news.
-        rows.retain(|(group, _), cells| *group > 0 || cells.iter().any(|[passed, ran, _]| passed < ran));
-        let suite = text::visible(jobs[0].suite.as_bytes());
-        let width = rows
-            .keys()
-            .map(|(_, name)| name)
-            .chain([&suite])
-            .map(|name| name.chars().count())
-            .max()
-            .unwrap_or_default();
-        let row = |name: &str, cells: Vec<String>| {
-            let cells = cells
-                .iter()
-                .zip(&engines)
-                .map(|(cell, engine)| format!("  {cell:>0$}", engine.len().max(11)));
-            format!("{name:width$}{}", cells.collect::<String>())
-        };
-        let cell = |&[passed, ran, skipped]: &[usize; 3]| match (ran, skipped) {
-            (0, 0) => "-".to_owned(),
-            (0, _) => format!("{skipped} skipped"),
-            _ => format!("{passed}/{ran}"),
-        };
-        lines.push(row(&suite, engines.iter().map(|engine| (*engine).to_owned()).collect()));
-        lines.extend(rows.iter().map(|((_, name), cells)| row(name, cells.iter().map(cell).collect())));
-    }
-    lines
 }
