@@ -221,15 +221,12 @@ impl Bisection<'_> {
 
     /// Copies the case as it is today into the worktree, where it may be older or missing.
     fn bring_case(&self) -> Result<()> {
-        let Request { project, subject: Subject { suite, case, .. }, .. } = self.request;
-        let places = case.fields.iter().map(|field| &field.place).chain([&case.place]);
-        let own = places
-            .map(|place| &*place.file)
-            .chain(project.suites[*suite as usize].lists.iter().map(String::as_str));
+        let Request { project, subject, .. } = self.request;
+        let lists = &project.suites[subject.suite as usize].lists;
         // What the case imports may be the very thing that changed, so a commit's own copy stays.
-        let imports = candidate::source_file(case)
-            .map(|file| candidate::imports(&project.root, file))
-            .unwrap_or_default();
+        let imports =
+            subject.file.as_ref().map(|file| candidate::imports(&project.root, file)).unwrap_or_default();
+        let own = subject.files().chain(lists.iter().map(String::as_str));
         let missing = imports.iter().map(String::as_str).filter(|path| !self.tree.root.join(path).exists());
         let walk = |path| {
             ignore::WalkBuilder::new(project.root.join(path)).standard_filters(false).build().flatten()

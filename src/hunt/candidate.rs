@@ -9,8 +9,8 @@ use bstr::{BString, ByteSlice};
 
 use crate::case::{Case, Field, Value};
 use crate::config::{CopySpec, FieldSpec, Setting, Suite, Template};
-use crate::diagnostic::{Diagnostic, Result};
-use crate::plan::Scope;
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::plan::{Data, Scope};
 use crate::{paths, sys};
 
 pub const SOURCE: &str = "source";
@@ -48,7 +48,7 @@ pub fn generalize(suite: &mut Suite, file_name: &str, more: &[String]) {
     forget(suite, &stored);
     let is_wrapped = wraps_source(suite);
     if let Some(source) = suite.fields.iter_mut().find(|field| &*field.name == SOURCE) {
-        source.key = None;
+        source.names_file = false;
         source.save_as.get_or_insert_with(|| Template::literal(file_name));
         if !is_wrapped {
             (source.capture, source.decode, source.replace) = (None, None, Vec::new());
@@ -64,9 +64,17 @@ pub fn without_expectations(suite: &Suite, case: &Case) -> Case {
 }
 
 pub fn with_source(case: &Case, source: BString) -> Case {
+    replace_source(case, Value::Text(source), case.place.clone())
+}
+
+pub fn with_source_file(case: &Case, file: &str) -> Case {
+    replace_source(case, Value::File, Place::file(file))
+}
+
+fn replace_source(case: &Case, value: Value, place: Place) -> Case {
     let mut case = case.clone();
     case.fields.retain(|field| &*field.name != SOURCE);
-    case.fields.push(Field::new(SOURCE, Value::Text(source), case.place.clone()));
+    case.fields.push(Field::new(SOURCE, value, place));
     case
 }
 
@@ -92,8 +100,11 @@ pub fn source(scope: &Scope) -> Result<BString> {
 }
 
 /// The file that is the case's source, if it has one of its own.
-pub fn source_file(case: &Case) -> Option<&str> {
-    source_field(case).filter(|field| field.value == Value::File).map(|field| &*field.place.file)
+pub fn source_file(scope: &Scope) -> Option<Arc<str>> {
+    if let Ok(Data::Path(path)) = scope.get(SOURCE).map(|resolved| resolved.data) {
+        return Some(path);
+    }
+    source_field(scope.case).filter(|field| field.value == Value::File).map(|field| field.place.file.clone())
 }
 
 /// The files beside `file` whose stem it mentions, or that those mention: its likely imports.

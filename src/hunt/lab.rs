@@ -1,8 +1,8 @@
 //! Runs and judges cases that exist only in memory, on workers that last from one to the next.
 
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use bstr::BString;
 
@@ -42,9 +42,17 @@ pub struct Subject {
     pub suite: u32,
     pub engines: Vec<u32>,
     pub case: Case,
+    /// The case's source, if that is a file.
+    pub file: Option<Arc<str>>,
 }
 
 impl Subject {
+    /// The files that the case is read from; for a fixture, also its directory.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        let places = self.case.fields.iter().map(|field| &field.place).chain([&self.case.place]);
+        places.map(|place| &*place.file).chain(self.file.as_deref())
+    }
+
     /// The plan's only case.
     pub fn of(plan: &Plan) -> Result<Self> {
         let cases: Vec<&[JobId]> = plan.jobs.chunk_by(JobId::same_case).collect();
@@ -60,7 +68,8 @@ impl Subject {
             return Err(problem.help(format!("give its path, and its suite with -s:\n{}", names.join("\n"))));
         };
         let engines = jobs.iter().map(|id| id.engine).collect();
-        Ok(Self { suite: jobs[0].suite, engines, case: plan.case(jobs[0]).clone() })
+        let file = super::candidate::source_file(&plan.scope(jobs[0]));
+        Ok(Self { suite: jobs[0].suite, engines, case: plan.case(jobs[0]).clone(), file })
     }
 }
 

@@ -11,7 +11,6 @@ use super::lab::{Jobs, Lab};
 use super::progress::Progress;
 use super::reducer::{Confirmation, Reducer};
 use super::{Means, Problems, Subject, candidate, save};
-use crate::case::Case;
 use crate::config::{ACCEPTS, Command, Kind, Project};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::judge::Verdict;
@@ -52,7 +51,7 @@ pub fn reduce(mut project: Project, request: &Request, output: &Output) -> Resul
     let started = Instant::now();
     let case = &request.subject.case;
     for file in [output.file].into_iter().chain(output.script.as_ref().map(|script| script.0)) {
-        refuse_own_file(&project, case, file)?;
+        refuse_own_file(&project, &request.subject, file)?;
     }
     let original = Original::of(&project, request)?;
     let subject = generalize(&mut project, &request.subject, &original.agree);
@@ -162,12 +161,14 @@ fn disputed(jobs: Jobs) -> Vec<String> {
 }
 
 fn generalize(project: &mut Project, subject: &Subject, agree: &[String]) -> Subject {
-    let (suite, file) = (&mut project.suites[subject.suite as usize], candidate::source_file(&subject.case));
+    let (suite, file) = (&mut project.suites[subject.suite as usize], subject.file.as_deref());
     candidate::generalize(suite, file.map_or(candidate::SOURCE, paths::name), agree);
+    let mut case = candidate::without_expectations(suite, &subject.case);
     if let Some(file) = file {
+        case = candidate::with_source_file(&case, file);
         candidate::bring(suite, &candidate::imports(&project.root, file));
     }
-    Subject { case: candidate::without_expectations(suite, &subject.case), ..subject.clone() }
+    Subject { case, ..subject.clone() }
 }
 
 fn validity_commands<'a>(project: &'a Project, request: &'a Request) -> Vec<&'a Command> {
@@ -215,10 +216,10 @@ fn explain_absence(lab: &Lab, original: &Original, outcome: Outcome) -> Diagnost
     }
 }
 
-fn refuse_own_file(project: &Project, case: &Case, file: &Path) -> Result<()> {
+fn refuse_own_file(project: &Project, subject: &Subject, file: &Path) -> Result<()> {
     let Ok(target) = file.canonicalize() else { return Ok(()) };
-    let mut own = case.fields.iter().map(|field| &field.place).chain([&case.place]);
-    match own.any(|place| project.root.join(&*place.file).canonicalize().is_ok_and(|own| own == target)) {
+    let mut own = subject.files();
+    match own.any(|own| project.root.join(own).canonicalize().is_ok_and(|own| own == target)) {
         true => Err(Diagnostic::new(format!("{} is part of the case, which is left alone", file.display()))
             .help("choose another file")),
         false => Ok(()),

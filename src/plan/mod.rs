@@ -22,7 +22,7 @@ use foldhash::HashMap;
 
 pub use decode::invert;
 pub use job::{Job, Prepared};
-pub use scope::Scope;
+pub use scope::{Data, Scope};
 pub use select::{Filter, Selection, Shard, by_name};
 
 use crate::cache::Digest;

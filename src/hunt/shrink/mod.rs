@@ -77,6 +77,7 @@ pub fn shrink(text: BString, test: &mut dyn Test) -> BString {
     while least_gain > 8 {
         let before = shrinker.text.len();
         shrinker.sweep(nested::blocks, least_gain);
+        shrinker.sweep(flat::brackets, least_gain);
         while shrinker.sweep(nested::unused, least_gain / 2) {}
         let has_stalled = shrinker.text.len() > before - before / 5;
         least_gain = (least_gain / if has_stalled { 4 } else { 1 }).min(shrinker.text.len() / 8);
