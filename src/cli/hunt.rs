@@ -167,6 +167,7 @@ fn run_fuzzers(session: &Session, args: &FuzzArgs, means: Means) -> Outcome {
         fail_fast: args.fail_fast,
         no_reduce: args.no_reduce,
         save: args.save.as_ref().map(|dir| paths::relative(&session.cwd.join(dir), root)),
+        env: Vec::new(),
         shows_progress: true,
         invocation: session.invocation(),
     };

@@ -34,7 +34,12 @@ pub struct Stage {
 pub enum Work {
     Suites(Suites),
     Command(Vec<StepSpec>),
-    FixedPoint { seed: Template, steps: Vec<StepSpec> },
+    /// An index into the project's fuzzers.
+    Fuzz(usize),
+    FixedPoint {
+        seed: Template,
+        steps: Vec<StepSpec>,
+    },
 }
 
 #[derive(Debug)]
@@ -48,6 +53,7 @@ pub(super) fn keys() -> Vec<Key> {
     let mut keys = command::steps_keys();
     keys.extend([
         key("suites", texts(), "The suites that the stage runs."),
+        key("fuzz", Shape::Text, "The fuzzer that the stage runs, with fixed seeds."),
         key("engines", texts(), "Runs the suites on these engines only."),
         key(
             "seed",
@@ -171,6 +177,13 @@ impl Work {
         let misplaced = |name: &str, message: &str| {
             node.get(name).inspect(|key| key.report_key(Diagnostic::new(message)));
         };
+        if let Some(name) = node.get("fuzz") {
+            for other in ["run", "shell", "steps", "suites", "engines", "seed", "timeout"] {
+                misplaced(other, "a stage that fuzzes has no other work, and its fuzzer has the settings");
+            }
+            let known: Vec<&str> = project.fuzzers.iter().map(|fuzzer| fuzzer.name.as_str()).collect();
+            return Self::Fuzz(index_in(name, "fuzzer", &known).unwrap_or_default());
+        }
         let Some(steps) = command::steps(node) else {
             misplaced("seed", "a fixed point needs `steps` that turn `{previous}` into `{next}`");
             return Self::Suites(Suites::load(node, project));

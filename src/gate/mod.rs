@@ -5,6 +5,7 @@ mod command;
 pub mod compare;
 mod coverage;
 mod fixed_point;
+mod fuzz;
 mod merge;
 mod outcome;
 mod progress;

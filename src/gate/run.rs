@@ -1,6 +1,7 @@
 //! Starts each stage once its needs are done, on one pool of workers.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -8,7 +9,7 @@ use super::command::Commands;
 use super::outcome::{self, Done};
 use super::progress::Progress;
 use super::select::{Entry, Lineup, Role};
-use super::{fixed_point, suites};
+use super::{fixed_point, fuzz, suites};
 use crate::config::Project;
 use crate::config::stage::{Stage, Work};
 use crate::diagnostic::Diagnostic;
@@ -27,6 +28,11 @@ pub struct Context<'a> {
     pub options: Options<'a>,
     /// A fresh view of the disk, whose processes stop on this request.
     pub world: &'a (dyn Fn(Cancel) -> Result<World<'a>, Problems> + Sync),
+    /// A copy of the project, which a stage may change.
+    pub own_project: &'a (dyn Fn() -> Result<Project, Problems> + Sync),
+    pub scratch: Option<&'a Path>,
+    /// The start of a command that runs crosscheck as the user did.
+    pub invocation: &'a str,
     pub shard: Option<Shard>,
     pub update_seed: bool,
     pub progress: Progress<'a>,
@@ -121,6 +127,10 @@ fn timed<'a>(context: &Context<'a>, stage: &'a Stage, position: usize, gate_star
         match &stage.work {
             Work::Command(_) => commands.run(),
             Work::FixedPoint { seed, .. } => fixed_point::run(&commands, seed, context.update_seed),
+            Work::Fuzz(fuzzer) => {
+                drop(token);
+                fuzz::run(context, stage, *fuzzer)
+            }
             Work::Suites(wanted) => {
                 // Its workers take their own turns.
                 drop(token);

@@ -13,6 +13,7 @@ use super::search::{MOST_COUNTED, Search, Tally};
 use super::{Means, Problems, Subject, candidate, failure, save};
 use crate::case::{Case, Field, Value};
 use crate::config::Project;
+use crate::config::command::Env;
 use crate::config::fuzz::Fuzzer;
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::judge::Verdict;
@@ -34,6 +35,8 @@ pub struct Options {
     pub no_reduce: bool,
     /// From the root.
     pub save: Option<String>,
+    /// Set for every job.
+    pub env: Env,
     pub shows_progress: bool,
     /// The start of a command that runs crosscheck as the user did.
     pub invocation: String,
@@ -49,9 +52,16 @@ pub struct Summary {
 
 impl Options {
     /// The same inputs in every run, and nothing written to the tree.
-    pub fn for_gate(fuzzer: &Fuzzer, invocation: String) -> Self {
+    pub fn for_gate(fuzzer: &Fuzzer, env: &Env, invocation: &str) -> Self {
         let (seed, count) = (fuzzer.seed.or(Some(1)), fuzzer.count.or(Some(COUNT)));
-        Self { seed, count, save: Some(save::STATE_DIR.into()), invocation, ..Self::default() }
+        Self {
+            seed,
+            count,
+            save: Some(save::STATE_DIR.into()),
+            env: env.clone(),
+            invocation: invocation.into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -68,7 +78,8 @@ pub fn fuzz(
     let compares = project.suites[suite].compares_engines();
     let (subject, file_name) = blank_subject(&project, index, means)?;
     candidate::generalize(&mut project.suites[suite], &file_name, &[]);
-    let (world, fuzzer) = (means.world(&project)?, &project.fuzzers[index]);
+    let (mut world, fuzzer) = (means.world(&project)?, &project.fuzzers[index]);
+    world.env = options.env.clone();
     let lab = Lab::open(&world, means.pool, subject)?;
 
     let seed = options.seed.or(fuzzer.seed).unwrap_or_else(|| fastrand::u64(1..1_000_000_000));
@@ -131,7 +142,7 @@ fn blank_subject(project: &Project, index: usize, means: Means) -> Result<(Subje
     case.fields.extend(timeout.map(|timeout| Field::new("timeout", timeout, fuzzer.place.clone())));
     let engines = suite.engines.iter().map(|index| *index as u32).collect();
     let case = candidate::with_source(&case, "".into());
-    Ok((Subject { suite: fuzzer.suite as u32, engines, case }, file_name))
+    Ok((Subject { suite: fuzzer.suite as u32, engines, case, file: None }, file_name))
 }
 
 /// Why a run without findings would prove nothing.
