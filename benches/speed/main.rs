@@ -3,8 +3,8 @@
 //! Every figure is a ratio of two timings made in turns, and every timed run must pass.
 
 mod cache;
-mod hunt;
 mod html;
+mod hunt;
 mod measure;
 mod peers;
 mod prefork;

@@ -34,7 +34,7 @@ pub enum Command {
     /// Show the selected jobs
     List(ListArgs),
     /// Check the config and every case, without running any
-    Lint(SelectArgs),
+    Lint(LintArgs),
     /// Rewrite expectations to what the engines do
     Bless(BlessArgs),
     /// Add new passes to ratchets, and tighten baselines
@@ -148,6 +148,15 @@ pub struct ListArgs {
     /// Print a JSON object for each job
     #[arg(long, value_parser = BoolishValueParser::new())]
     pub json: bool,
+    #[command(flatten)]
+    pub select: SelectArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct LintArgs {
+    /// Check only the config, as before the engines are built
+    #[arg(long, value_parser = BoolishValueParser::new())]
+    pub config_only: bool,
     #[command(flatten)]
     pub select: SelectArgs,
 }

@@ -6,6 +6,7 @@ mod cargo_test;
 mod environment;
 mod gate;
 mod hunt;
+mod lint;
 mod run;
 mod saved;
 mod session;
@@ -98,7 +99,7 @@ fn dispatch(
     match &cli.command {
         Command::Run(args) => run::run(&session, args),
         Command::List(args) => run::list(&session, &args.select, args.json),
-        Command::Lint(args) => run::lint(&session, args),
+        Command::Lint(args) => lint::lint(&session, args),
         Command::Why(args) => run::why(&session, args),
         Command::Bless(args) => update::bless(&session, args),
         Command::Ratchet(args) => update::ratchet(&session, args),

@@ -1,4 +1,4 @@
-//! `run`, and the commands that only look: `list`, `lint` and `why`.
+//! `run`, and the commands that only look: `list` and `why`.
 
 use std::io::{BufWriter, Write};
 
@@ -8,7 +8,7 @@ use crate::diagnostic::Diagnostic;
 use crate::exec::{Executor, Local, Mode};
 use crate::plan::{Prepared, World};
 use crate::report::{self, Conclusion, Console, Report, Reports};
-use crate::schedule::{self, Preflight};
+use crate::schedule;
 use crate::text;
 
 pub fn run(session: &Session, args: &RunArgs) -> Outcome {
@@ -51,41 +51,6 @@ pub fn list(session: &Session, args: &SelectArgs, as_json: bool) -> Outcome {
         }
         _ => Ok(Conclusion::Green),
     }
-}
-
-pub fn lint(session: &Session, args: &SelectArgs) -> Outcome {
-    let (mut problems, stages) = (crate::gate::lint(&session.project), session.project.gates.stages.len());
-    if session.project.suites.is_empty() && stages > 0 && problems.is_empty() {
-        Console::default().print(format!("no problems in {}", text::count(stages, "stage")));
-        return Ok(Conclusion::Green);
-    } else if session.project.suites.is_empty() && stages > 0 {
-        return Err(problems);
-    }
-    let world = session.world(None)?;
-    let plan = session.plan(&world, args).map_err(|own| [own, problems.clone()].concat())?;
-    problems.extend(Preflight::check(&plan, false).err().unwrap_or_default());
-    problems.extend(schedule::require_ratchets(&plan).err());
-    problems.extend(schedule::Claims::read(&plan).err().unwrap_or_default());
-    let mut seen = foldhash::HashSet::default();
-    for id in plan.jobs.iter().take_while(|_| !session.cancel.is_raised()) {
-        let found = plan.scope(*id).prepare().err().into_iter().chain(plan.scope(*id).lint());
-        problems.extend(found.filter(|problem| seen.insert(problem.clone())));
-    }
-    if !problems.is_empty() {
-        return Err(problems);
-    }
-    let cases = plan.jobs.chunk_by(|a, b| a.same_case(b)).count();
-    world
-        .machine()
-        .take_notices()
-        .iter()
-        .for_each(|notice| Console::default().print(format!("note: {notice}")));
-    Console::default().print(format!(
-        "no problems in {} of {}",
-        text::count(plan.jobs.len(), "job"),
-        text::count(cases, "case")
-    ));
-    Ok(Conclusion::Green)
 }
 
 pub fn why(session: &Session, args: &WhyArgs) -> Outcome {

@@ -5,9 +5,7 @@ use std::process::{Command, Stdio};
 use crate::support::{BINARY, Project, Run, SH, signal, wait_until};
 
 fn is_alive(project: &Project, file: &str) -> bool {
-    let pid = project.read(file);
-    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
-    !state.is_empty() && !state.trim_ascii().starts_with(b"Z")
+    signal(project.read(file).parse().unwrap(), "0")
 }
 
 /// A program that leaves its session, ignores polite signals, and writes its id to `pid`.
