@@ -1,0 +1,47 @@
+//! Readers of comments, metadata, sections, spec files and Markdown, through the real binary.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod bless;
+mod inline;
+mod markdown;
+mod metadata;
+mod patterns;
+mod sections;
+mod spec;
+mod variants;
+
+use std::path::Path;
+
+use support::{Project, Run, command_in};
+
+/// Runs each case with `sh`. The suite's keys follow it.
+const ENGINE: &str = "[engine.sh]\nrun = 'sh {source} {args}'\n[suite.main]\n";
+
+fn project(suite: &str, files: &str) -> Project {
+    Project::new(&format!("{ENGINE}{suite}\n"), files)
+}
+
+/// Each text is a file at `path` that stops the run, with a message that has both of the others.
+#[track_caller]
+fn refuses(suite: &str, path: &str, rows: &[(&str, &str, &str)]) {
+    let project = project(suite, "");
+    for (text, line, message) in rows {
+        project.write(path, text);
+        project.run("").exits(2).says(&format!("{path}:{line}")).says(message);
+    }
+}
+
+/// The text as Windows saves it: a byte order mark, CRLF and no final newline.
+fn from_windows(text: &str) -> String {
+    format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n"))
+}
+
+#[test]
+#[ignore = "needs CHICKEN and Guile"]
+fn the_three_way_example_is_green() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/three-way");
+    Run::of(&mut command_in(&root, "lint")).exits(0);
+    Run::of(&mut command_in(&root, "run")).exits(0).says("oracle-known-defect").says("oracle-unavailable");
+}

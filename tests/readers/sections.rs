@@ -1,0 +1,58 @@
+use crate::{from_windows, project, refuses};
+
+pub const SUITE: &str = "sections = 't/*.txt'";
+
+#[test]
+fn sections_inherit_the_header_and_can_repeat_a_title() {
+    let text = "greet() { echo hello $1; }\n--- args: you\n\n=== a\ngreet $1\n--- stdout\nhello you\n\n\
+        === a\ngreet $1; exit 1\n--- args: me\n--- exit: 1\n--- stdout: hello me\n\
+        ===\n--- source\ngreet\n--- stdout\nbye\n";
+    let project = project(SUITE, "");
+    for text in [from_windows(text), text.to_owned()] {
+        project.write("t/all.txt", text);
+        project.run("").exits(1).has("all#a=pass all#a-2=pass all#3=fail").says("t/all.txt:18");
+    }
+}
+
+#[test]
+fn a_projects_own_patterns_split_a_file() {
+    let suite = r"sections = { files = 't/*.txt', start = '=+\n(?<title>[^\n]*)\n=+$', parts.stdout = '-{3,}$', trim = 'both', prelude = false }";
+    let text = "Prose.\n====\nold one\n====\n\necho 1\n\n-----\n\n0\n\n====\nnew\n====\necho 2\n";
+    let blessed = text.replace('0', "1") + "-----\n2\n";
+    let project = project(suite, "");
+    for save in [from_windows, str::to_owned] {
+        project.write("t/a.txt", save(text));
+        project.run("").exits(1).has("a#old_one=fail a#new=fail");
+        project.run("bless").exits(0);
+        assert_eq!(project.read("t/a.txt"), save(&blessed));
+    }
+}
+
+#[test]
+fn bless_overrides_the_header_and_leaves_it_alone() {
+    let project = project(SUITE, "-- t/a.txt --\n--- stdout: 1\n=== a\necho 2\n=== b\necho 1\n");
+    project.run("bless").exits(0);
+    assert_eq!(project.read("t/a.txt"), "--- stdout: 1\n=== a\necho 2\n--- stdout\n2\n=== b\necho 1\n");
+    for (program, why) in [("echo; echo", "blank line"), ("echo === x", "would start a section")] {
+        project.write("t/a.txt", format!("=== a\n{program}\n"));
+        project.run("bless").exits(1).says(why);
+    }
+}
+
+#[test]
+fn slips_are_errors() {
+    let rows = [
+        ("=== a\n--- stdot\n", "2", "did you mean `stdout`?"),
+        ("=== a\n--- exit: 1\nlost\n", "2", "nothing reads the text below"),
+        ("=== a\n--- stdout\n--- stdout\n", "4", "stated twice"),
+    ];
+    refuses(SUITE, "t/a.txt", &rows);
+    project(SUITE, "-- t/a.txt --\n== a\n").run("").exits(2).says("nothing in this file starts a case");
+}
+
+#[test]
+fn a_header_cannot_multiply_without_bound() {
+    let project = project(SUITE, "");
+    project.write("t/a.txt", "#".repeat(1 << 20) + "\n" + &"===\n".repeat(300));
+    project.run("list").exits(2).says("inherit more than 256 MiB");
+}
