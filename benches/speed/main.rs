@@ -10,6 +10,7 @@ mod peers;
 mod prefork;
 mod scale;
 mod shards;
+mod spec;
 mod table;
 mod tiny;
 
@@ -25,6 +26,8 @@ const ROWS: &[(&str, fn())] = &[
     ("merge", shards::merge),
     ("html", html::run),
     ("table", table::run),
+    ("batch", spec::batch),
+    ("spec", spec::load),
     ("fuzz", hunt::fuzz),
     ("reduce", hunt::reduce),
 ];

@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use super::args::{BlessArgs, RatchetArgs, SelectArgs};
 use super::{Outcome, Problems, Session};
+use crate::case::Value;
 use crate::diagnostic::Diagnostic;
 use crate::judge::Verdict;
 use crate::plan::Plan;
@@ -41,6 +42,12 @@ fn run(plan: &Plan, options: Options, terminal: Terminal) -> Result<Report, Prob
 }
 
 pub fn bless(session: &Session, args: &BlessArgs) -> Outcome {
+    bless_round(session, args, 1, Vec::new())
+}
+
+/// New comments move a program's lines, and output that cites those is then stale: hence rounds.
+fn bless_round(session: &Session, args: &BlessArgs, round: usize, earlier: Vec<Rewrite>) -> Outcome {
+    const MOST_ROUNDS: usize = 3;
     let started = SystemTime::now();
     let world = session.world(Some(&args.exec))?;
     let mut plan = session.plan(&world, &args.select)?;
@@ -58,8 +65,15 @@ pub fn bless(session: &Session, args: &BlessArgs) -> Outcome {
     let options = Options { inspect: Some(&inspect), ..session.options(&args.exec, &pool) };
     let report = run(&plan, options, session.terminal(console, &args.exec))?;
     let decision = ballot.decide();
-    let rewrites = rewrite::combine(&session.project.root, decision.edits, started)?;
+    let mut rewrites = rewrite::combine(&session.project.root, decision.edits, started)?;
     write(session, &rewrites, args.check)?;
+    let goes_on = !args.check && round < MOST_ROUNDS && moves_code(&plan, &rewrites);
+    rewrites.extend(earlier);
+    rewrites.sort_by(|a, b| a.file.cmp(&b.file));
+    rewrites.dedup_by(|a, b| a.file == b.file);
+    if goes_on {
+        return bless_round(session, args, round + 1, rewrites);
+    }
     let refused = |job: &Record| format!("{} {}", paint(RED.bold(), "not blessed"), job.title());
     for refusal in &decision.refusals {
         let Diagnostic { message, place, help, .. } = &refusal.problem;
@@ -77,6 +91,15 @@ pub fn bless(session: &Session, args: &BlessArgs) -> Outcome {
         _ if !decision.refusals.is_empty() || (args.check && !rewrites.is_empty()) => Conclusion::Failed,
         _ => Conclusion::Green,
     })
+}
+
+/// Whether a file that is a case's program gains or loses lines.
+fn moves_code(plan: &Plan, rewrites: &[Rewrite]) -> bool {
+    let lines = |content: &Option<Vec<u8>>| content.as_ref().map(|bytes| text::line_at(bytes, bytes.len()));
+    let resized = rewrites.iter().filter(|rewrite| lines(&rewrite.old) != lines(&rewrite.new));
+    let resized: foldhash::HashSet<&str> = resized.map(|rewrite| &*rewrite.file).collect();
+    let mut fields = plan.cases.iter().flatten().flat_map(|case| &case.fields);
+    fields.any(|it| &*it.name == "source" && it.value == Value::File && resized.contains(&*it.place.file))
 }
 
 pub fn ratchet(session: &Session, args: &RatchetArgs) -> Outcome {

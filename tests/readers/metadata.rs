@@ -92,6 +92,15 @@ fn bad_front_matter_is_an_error() {
 }
 
 #[test]
+fn bless_follows_the_lines_that_it_moves() {
+    let program = "# ---\n# title: t\n# ---\ngrep -n ^exit $0 | cut -d: -f1\nexit 1\n";
+    let project = project(YAML, &format!("-- t/a.sh --\n{program}"));
+    project.run("bless").exits(0).says("1 file changed");
+    assert!(project.read("t/a.sh").contains(r#"# stdout: "7\n""#));
+    project.run("").exits(0);
+}
+
+#[test]
 fn bless_keeps_the_rest_of_front_matter() {
     let before =
         "# ---\n# exit:  7 # why\n# stdout: |\n#     old\n#\n# title: t\n# ---\necho a; echo b; exit 1\n";
