@@ -11,7 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::report::{Destination, Reports};
 
 /// `arguments` have the command first, and may be ones that clap rejects. `start` is where they were typed.
-pub fn reports(arguments: &[OsString], start: &Path, problems: &[Diagnostic]) {
+pub fn reports(arguments: &[OsString], start: &Path, problems: &[Diagnostic], interrupted: bool) {
     let cli = Cli::command();
     let command = arguments.get(1).and_then(|name| cli.find_subcommand(name));
     if !command.is_some_and(|command| command.get_arguments().any(|arg| arg.get_id() == "report")) {
@@ -21,7 +21,7 @@ pub fn reports(arguments: &[OsString], start: &Path, problems: &[Diagnostic]) {
     if std::env::set_current_dir(dir).is_ok() {
         let texts = values(arguments, "report", None);
         let destinations: Vec<_> = texts.iter().filter_map(|text| Destination::parse(text).ok()).collect();
-        Reports::abandon(&destinations, problems);
+        Reports::abandon(&destinations, problems, interrupted);
     }
 }
 

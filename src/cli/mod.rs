@@ -49,13 +49,14 @@ pub fn main() -> ExitCode {
     let cancel =
         Cancel::on_interrupt().map_err(|error| Diagnostic::io("listen for", "Ctrl-C", &error).into());
     let outcome = cancel.clone().and_then(|cancel| dispatch(&arguments, &start, cancel, jobserver));
+    let interrupted = cancel.is_ok_and(|cancel| cancel.is_raised());
     let conclusion = outcome.unwrap_or_else(|problems| {
         print_problems(&problems);
-        abandon::reports(&arguments, &start, &problems);
+        abandon::reports(&arguments, &start, &problems, interrupted);
         Conclusion::ProvesNothing
     });
     ExitCode::from(match conclusion {
-        _ if cancel.is_ok_and(|cancel| cancel.is_raised()) => 130,
+        _ if interrupted => 130,
         Conclusion::Green => 0,
         Conclusion::Failed => 1,
         Conclusion::ProvesNothing => 2,
@@ -117,7 +118,12 @@ fn parse(arguments: &[OsString], start: &Path, aliases: &[Alias]) -> Cli {
     let matches = environment::bind(Cli::command(), aliases).try_get_matches_from(arguments);
     matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|error| {
         if error.use_stderr() {
-            abandon::reports(arguments, start, &[Diagnostic::new(format!("bad usage: {}", error.kind()))]);
+            abandon::reports(
+                arguments,
+                start,
+                &[Diagnostic::new(format!("bad usage: {}", error.kind()))],
+                false,
+            );
         }
         error.exit()
     })

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::role::{self, Spellings};
 use super::tree::{self, Tree};
 use super::{Engine, Suite, literal, set};
-use crate::{paths, read, text};
+use crate::{paths, read};
 
 const MAIN_STEMS: [&str; 5] = ["input", "main", "test", "source", "program"];
 
@@ -15,8 +15,8 @@ pub fn find(tree: &mut Tree) -> Vec<Suite> {
         groups.entry(tree::area(paths::parent(dir))).or_default().push(dir);
     }
     groups.retain(|area, dirs| dirs.len() > 1 || tree::test_root(area).is_some());
-    let found: Vec<(Suite, Vec<String>)> = groups.values().map(|dirs| suite(tree, dirs)).collect();
-    let claim = |(suite, dirs): (Suite, Vec<String>)| {
+    let found: Vec<(Suite, BTreeSet<String>)> = groups.values().map(|dirs| suite(tree, dirs)).collect();
+    let claim = |(suite, dirs): (Suite, BTreeSet<String>)| {
         dirs.iter().for_each(|dir| tree.take_dir(dir));
         suite
     };
@@ -39,17 +39,21 @@ fn programs(names: &BTreeSet<String>) -> impl Iterator<Item = &String> {
     names.iter().filter(move |name| role::field(name) == if has_plain { None } else { Some("stdin") })
 }
 
-/// The suite, and the directories that it takes.
-fn suite(tree: &Tree, dirs: &[&String]) -> (Suite, Vec<String>) {
-    let template = |dir: &str, name: &str| match name.strip_prefix(paths::name(dir)) {
+/// A file's name, with a hole if it is named after its directory.
+fn template(dir: &str, name: &str) -> String {
+    match name.strip_prefix(paths::name(dir)) {
         Some(rest) if rest.starts_with('.') => format!("{{name}}{}", literal(rest)),
         _ => literal(name),
-    };
+    }
+}
+
+/// The names of the fixtures' files, and among them those of programs.
+fn spellings(tree: &Tree, dirs: &[&String]) -> (Spellings, BTreeSet<String>) {
     let mut popularity: BTreeMap<String, usize> = BTreeMap::new();
     for dir in dirs {
         programs(&tree.dirs[*dir]).for_each(|name| *popularity.entry(template(dir, name)).or_default() += 1);
     }
-    let mut spellings = Spellings::default();
+    let (mut spellings, mut sources) = (Spellings::default(), BTreeSet::new());
     for dir in dirs {
         let names = &tree.dirs[*dir];
         let rank = |name: &&String| {
@@ -57,6 +61,7 @@ fn suite(tree: &Tree, dirs: &[&String]) -> (Suite, Vec<String>) {
             (is_main, popularity[&template(dir, name)])
         };
         let program = programs(names).max_by_key(rank);
+        sources.extend(program.map(|name| template(dir, name)));
         for name in names {
             match role::field(name) {
                 _ if Some(name) == program => spellings.add("source", template(dir, name)),
@@ -65,24 +70,29 @@ fn suite(tree: &Tree, dirs: &[&String]) -> (Suite, Vec<String>) {
             }
         }
     }
+    (spellings, sources)
+}
+
+/// The suite, and the directories that it takes.
+fn suite(tree: &Tree, dirs: &[&String]) -> (Suite, BTreeSet<String>) {
+    let (spellings, sources) = spellings(tree, dirs);
     let home = tree::common_dir(dirs.iter().map(|dir| paths::parent(dir)));
-    let child_of_home = |dir: &str| {
-        paths::join(&home, paths::below(dir, &home).unwrap_or(dir).split('/').next().unwrap_or(dir))
-    };
-    let taken: BTreeSet<String> = dirs.iter().map(|dir| child_of_home(dir)).collect();
-    let others = tree.dirs.keys().filter(|dir| **dir != home && paths::below(dir, &home).is_some());
-    let others: BTreeSet<String> =
-        others.map(|dir| child_of_home(dir)).filter(|dir| !taken.contains(dir)).collect();
+    let (mut taken, mut others) = (BTreeSet::new(), BTreeSet::new());
+    for dir in tree.dirs_in(&home).filter(|dir| **dir != home) {
+        let child = paths::below(dir, &home).and_then(|rest| rest.split('/').next()).unwrap_or(dir);
+        let has_program = tree.dirs[dir].iter().any(|name| sources.contains(&template(dir, name)));
+        if has_program { &mut taken } else { &mut others }.insert(paths::join(&home, child));
+    }
 
     let glob = tree::glob(&home, "*");
     let mut keys = vec![set("dirs", [&glob])];
     let default =
         |field: &str| read::FIXTURE_FILES.iter().find(|(known, _)| *known == field).map(|(_, name)| *name);
     keys.extend(spellings.keys(|field| default(field).unwrap_or_default().into()));
-    if !others.is_empty() {
-        keys.push("# These hold no expectation that this suite knows.".into());
-        keys.push(set("ignore", others.iter().map(|dir| globset::escape(dir))));
+    if !others.is_subset(&taken) {
+        keys.push("# No program of those names is in these.".into());
+        keys.push(set("ignore", others.difference(&taken).map(|dir| globset::escape(dir))));
     }
-    let found = format!("{} with a directory each: {glob}", text::count(dirs.len(), "case"));
-    (Suite { home, found, engine: Engine::File, keys }, taken.into_iter().collect())
+    let found = format!("fixture directories: {glob}");
+    (Suite { home, found, engine: Engine::File, keys }, taken)
 }

@@ -1,9 +1,11 @@
 //! `init`: a first config, from the names and the starts of the files in a tree. Nothing is run.
 
+mod files;
 mod fixtures;
+mod inline;
 mod lit;
 mod role;
-mod sidecars;
+mod spec;
 mod tree;
 
 use std::fmt::Write as _;
@@ -17,7 +19,7 @@ use crate::{paths, text};
 use tree::Tree;
 
 /// The most telling layouts come first, since each takes its files out of the tree.
-const LAYOUTS: &[fn(&mut Tree) -> Vec<Suite>] = &[lit::find, fixtures::find, sidecars::find];
+const LAYOUTS: &[fn(&mut Tree) -> Vec<Suite>] = &[lit::find, spec::find, fixtures::find, files::find];
 
 pub struct Draft {
     pub config: String,
@@ -39,6 +41,8 @@ struct Suite {
 enum Engine {
     /// It is given the case's file.
     File,
+    /// It reads the case on stdin.
+    Stdin,
     Lit,
 }
 
@@ -46,6 +50,7 @@ impl Engine {
     fn name(self) -> &'static str {
         match self {
             Self::File => "main",
+            Self::Stdin => "filter",
             Self::Lit => "lit",
         }
     }
@@ -59,6 +64,7 @@ impl Engine {
                 "# For a compiler, in place of `run`:".into(),
                 r#"# steps = ["{root}/build/bin/mycc {source} -o prog", "./prog {args}"]"#.into(),
             ],
+            Self::Stdin => vec![run(""), set("stdin", ["{source}"])],
             Self::Lit => vec![
                 "# RUN lines find their tools here.".into(),
                 set("env.PATH", [format!("{{root}}/{}:$PATH", paths::parent(program))]),
@@ -73,8 +79,8 @@ pub fn draft(root: &Path) -> Draft {
     let mut notes: Vec<String> = tree.leftovers();
     let mut summary: Vec<String> = suites.iter().map(|suite| format!("  found {}", suite.found)).collect();
     if suites.is_empty() {
-        summary.push("  found no tests in a layout that it knows, so the suite is only an example".into());
-        suites.push(sidecars::example());
+        summary.push("  found no expectations in a layout that it knows, so the suite is a guess".into());
+        suites.push(files::guess(&tree));
     }
     let program = tree.program();
     let next = match &program {

@@ -20,7 +20,7 @@ const WORDS: [(&str, &[&str]); 6] = [
     ),
 ];
 /// Words that add nothing.
-const FILLERS: [&str; 4] = ["txt", "run", "code", "test"];
+const FILLERS: [&str; 7] = ["txt", "html", "json", "xml", "run", "code", "test"];
 
 /// `name` is a fixture's file, or the end of a sidecar's name.
 pub fn field(name: &str) -> Option<&'static str> {
@@ -28,8 +28,8 @@ pub fn field(name: &str) -> Option<&'static str> {
     let words: Vec<&str> = name.split(['.', '_', '-']).collect();
     let is_known =
         |word: &&str| FILLERS.contains(word) || WORDS.iter().any(|(_, known)| known.contains(word));
-    // `expected.html` is an expectation, while `input.my` and `output.c` are programs.
-    let is_clear = words.iter().all(is_known) || matches!(words[..], ["expected", _]);
+    // `input.my` is a program, and `expected.ir` may be anything.
+    let is_clear = words.iter().all(is_known);
     let found = WORDS.iter().find(|(_, known)| words.iter().any(|word| known.contains(word)));
     found.map(|(field, _)| *field).filter(|_| is_clear)
 }

@@ -48,7 +48,7 @@ impl Tree {
         self.dirs_in(dir).flat_map(|dir| self.dirs[dir].iter().map(|name| paths::join(dir, name)))
     }
 
-    fn dirs_in(&self, dir: &str) -> impl Iterator<Item = &String> {
+    pub fn dirs_in(&self, dir: &str) -> impl Iterator<Item = &String> {
         let later = self.dirs.range(dir.to_owned()..).map(|(known, _)| known);
         later
             .take_while(move |known| known.starts_with(dir))
@@ -65,6 +65,10 @@ impl Tree {
         } else {
             String::from_utf8_lossy(text::without_bom(&bytes)).into()
         }
+    }
+
+    pub fn take_file(&mut self, path: &str) {
+        self.dirs.get_mut(paths::parent(path)).map(|names| names.remove(paths::name(path)));
     }
 
     pub fn take_dir(&mut self, dir: &str) {

@@ -110,8 +110,9 @@ impl<'a> Reports<'a> {
     }
 
     /// For a command that ends in `problems` before it has a report.
-    pub fn abandon(destinations: &[Destination], problems: &[Diagnostic]) {
+    pub fn abandon(destinations: &[Destination], problems: &[Diagnostic], interrupted: bool) {
         let mut report = unproven(problems.iter().map(Diagnostic::to_string).collect());
+        report.interrupted = interrupted;
         // The command has failed already, and has said why.
         destinations.iter().for_each(|destination| _ = destination.write(&report));
         let console = Console { on_stderr: true };

@@ -42,7 +42,8 @@ fn with_green_reports() -> Project {
 /// A run that has reached a job which never ends.
 fn stuck(project: &Project) -> Child {
     project.write("tests/b.sh", format!(": > '{}/started'; sleep 600", project.root.display()));
-    let child = project.command(&format!("-j1 {ALL}")).stdout(Stdio::null()).spawn().unwrap();
+    let child =
+        project.command(&format!("-j1 {ALL}")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     wait_until("the job starts", || project.exists("started"));
     child
 }
@@ -116,11 +117,15 @@ fn commands_that_write_no_report_leave_it_alone() {
 
 #[test]
 fn an_interrupted_run_says_so() {
-    let project = with_green_reports();
-    let mut child = stuck(&project);
-    signal(child.id(), "INT");
-    assert_eq!(child.wait().unwrap().code(), Some(130));
-    check(&project, "interrupted", "the run was interrupted");
+    let in_warmup = SH.replace("[suite", "warmup = 'sh {root}/tests/b.sh'\n[suite");
+    for (config, name) in [(SH, "INT"), (SH, "TERM"), (&in_warmup, "INT")] {
+        let project = with_green_reports();
+        project.write("crosscheck.toml", config);
+        let mut child = stuck(&project);
+        signal(child.id(), name);
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        check(&project, "interrupted", "interrupted");
+    }
 }
 
 #[test]

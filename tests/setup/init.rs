@@ -74,9 +74,47 @@ echo 1
 echo 2
 -- tests/fixtures/group/two/expected.stdout --
 3
+-- tests/fixtures/bare/input.my --
+echo unexpected
 -- tests/fixtures/shared/notes.md --
 ";
-    init_and_run(&tree(files)).exits(1).has("plain=pass one=pass two=fail");
+    init_and_run(&tree(files)).exits(1).has("plain=pass one=pass two=fail bare=fail");
+}
+
+#[test]
+fn comments_are_read_with_or_without_sidecars() {
+    let files = "
+-- test/a.my --
+echo 1 # expect: 1
+-- test/silent.my --
+# expect: 2
+-- test/more/b.other --
+#@ stdout: b
+echo b
+-- test/more/c.other --
+echo c
+-- test/more/c.out --
+c
+";
+    init_and_run(&tree(files)).exits(1).has("a=pass silent=fail b=pass c=pass");
+}
+
+#[test]
+fn a_spec_and_a_lit_tree_each_get_an_engine() {
+    let project = tree(
+        "-- test/a.ll --\n; RUN: tiny -c 'echo hi' | FileCheck %s\n; CHECK: hi\n-- test/b.ll --\n; RUN: false\n",
+    );
+    project.write("test/lit.cfg.py", "config.suffixes = ['.ll']\nconfig.excludes = ['b.ll']\n");
+    let fence = "`".repeat(32);
+    project.write("docs/spec.txt", format!("# Echo\n\n{fence} example\necho a\n.\na\n{fence}\n"));
+    init_and_run(&project).exits(0).has("a:lit=pass spec#1:filter=pass");
+}
+
+#[test]
+fn lit_tests_need_no_config_of_their_own() {
+    init_and_run(&tree("-- test/a.s --\n# RUN: true\n-- test/b.s --\n# RUN: false\n"))
+        .exits(1)
+        .has("a=pass b=fail");
 }
 
 #[test]
@@ -97,7 +135,15 @@ fn files_that_no_suite_takes_are_pointed_out() {
 fn build_products_are_not_tests() {
     let files =
         "-- .gitignore --\nout\n-- out/tests/a.c --\n-- out/tests/a.out --\n-- src/a.c --\n-- src/a.out --\n";
-    tree(files).run("init").exits(0).says("found no tests");
+    tree(files).run("init").exits(0).says("found no expectations");
+}
+
+#[test]
+fn programs_alone_are_ready_to_bless() {
+    let project = tree("-- t/a.x --\necho a\n-- t/b.x --\n-- t/run.sh --\n");
+    project.run("init").exits(0).says("a guess");
+    project.run("bless").exits(0);
+    project.run("").exits(0).has("a=pass b=pass");
 }
 
 #[test]
