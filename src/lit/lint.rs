@@ -73,6 +73,8 @@ fn keyword_slip(line: &[u8], in_use: &HashSet<&str>) -> Option<(String, &'static
     let is_meant = |keyword: &&str| {
         let Some(name) = keyword.strip_suffix(':') else { return false };
         match (name, end) {
+            // `XUN` is the usual way to switch a line off.
+            _ if word.starts_with(['X', 'x']) && !name.starts_with('X') => false,
             ("RUN", b":") if is_slip(word, name) && word.len() >= name.len() => true,
             ("RUN", b":") => is_command && osa_distance(&word.to_ascii_uppercase(), name) <= 1,
             ("RUN", _) => word == name && (is_command || end != b" " || rest.fields().count() == 1),

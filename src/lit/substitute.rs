@@ -90,6 +90,7 @@ impl Substitutions {
                 })?);
             }
         }
+        require_known_programs(&line)?;
         Ok(replace(&line, "%", |at| self.paths.standard(&line[at..]))?.trim().to_owned())
     }
 
@@ -158,6 +159,20 @@ impl Paths {
             _ => return None,
         })
     }
+}
+
+/// Undefined, `%python` would be read as `%p` and `ython`, and give a baffling path.
+fn require_known_programs(line: &str) -> Result<()> {
+    let line = line.trim_start();
+    let starts_command = |before: &str| before.is_empty() || before.ends_with(['|', '&']) || before == "not";
+    for (at, _) in line.match_indices('%').filter(|(at, _)| starts_command(line[..*at].trim_end())) {
+        let name = line[at + 1..].split(|c| !is_word(c) && c != '-').next().unwrap_or_default();
+        if name.strip_prefix(['s', 'S', 'p']).is_some_and(|rest| rest.starts_with(char::is_alphabetic)) {
+            let problem = Diagnostic::new(format!("there is no substitution `%{name}`"));
+            return Err(problem.help("define it under the suite's `substitutions`"));
+        }
+    }
+    Ok(())
 }
 
 fn is_word(c: char) -> bool {

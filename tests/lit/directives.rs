@@ -94,6 +94,12 @@ not = "env"
 }
 
 #[test]
+fn an_undefined_tool_is_named() {
+    let run = project("", "-- tests/a.test --\nRUN: echo %stuff | %python -\n").run("");
+    run.exits(2).says("tests/a.test:1: there is no substitution `%python`");
+}
+
+#[test]
 fn substitutions_repeat_only_on_request() {
     let test = "DEFINE: %{a} = %{b} // DEFINE: %{b} = 1 // RUN: test %{a} = 1";
     check("", &[("fail", test)]);

@@ -53,6 +53,7 @@ fn an_ordinary_test_has_no_findings() {
 ; RUNS: a
 ; RUN2: b
 ; FUN: c
+; XUN: cat %s | FileCheck %s
 ; FAIL: d
 run:
 -- tests/b.test --
