@@ -5,6 +5,7 @@
 mod cache;
 mod html;
 mod hunt;
+mod lit;
 mod measure;
 mod peers;
 mod prefork;
@@ -20,6 +21,8 @@ const ROWS: &[(&str, fn())] = &[
     ("cutoff", cache::cutoff),
     ("library", cache::library),
     ("prefork", prefork::run),
+    ("lit", lit::suite),
+    ("filecheck", lit::matcher),
     ("scale", scale::many),
     ("single", scale::single),
     ("shards", shards::balance),
