@@ -26,6 +26,8 @@ pub struct Case {
 pub enum OwnSteps {
     /// The `RUN` lines of its file.
     Lit(crate::lit::Settings),
+    /// Exchanges with the engine's last step, on a terminal.
+    Session(crate::read::transcripts::Dialogue),
 }
 
 impl Case {

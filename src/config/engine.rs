@@ -7,6 +7,7 @@ use super::command::{self, Command, Env, StepSpec};
 use super::document::Node;
 use super::shape::{Key, Shape, either, key, map, table, texts, value};
 use super::template::Template;
+use super::terminal::{self, TerminalSpec};
 use super::variable::Setting;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::exec::batch::Framing;
@@ -26,6 +27,7 @@ pub struct Engine {
     pub prefork: bool,
     pub inputs: Option<Vec<Template>>,
     pub batch: Option<Batch>,
+    pub terminal: Option<TerminalSpec>,
 }
 
 #[derive(Debug)]
@@ -60,6 +62,7 @@ pub(super) fn keys() -> Vec<Key> {
         ),
         key("batch", either([Shape::Flag, batch]), "One process serves many cases."),
     ]);
+    keys.extend(terminal::keys());
     keys
 }
 
@@ -80,6 +83,7 @@ impl Engine {
             prefork: false,
             inputs: None,
             batch: None,
+            terminal: None,
         }
     }
 
@@ -88,9 +92,11 @@ impl Engine {
             super::variable::check_name(name, value);
             Some((name.to_owned(), Setting::load(value)?))
         });
+        let terminal = TerminalSpec::load(node);
         let engine = Self {
             steps: command::steps(node).unwrap_or_default(),
-            vars: vars.collect(),
+            vars: vars.chain(terminal.as_ref().and_then(TerminalSpec::variable)).collect(),
+            terminal,
             env: command::env(node),
             pass_env: node.texts_of("pass_env"),
             stdin: node.get("stdin").map(command::templates),

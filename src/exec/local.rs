@@ -11,7 +11,7 @@ use super::machine::Machine;
 use super::process::{self, Limits};
 use super::scratch::{self, Scratch, ScratchPool};
 use super::task::{Action, Ending, Observation, Outcome, Reuse, SeedContent, Step, Task, Wanted};
-use super::{Executor, Mode, batch, pipeline};
+use super::{Executor, Mode, batch, pipeline, terminal};
 use crate::cache::{Attempt, Restart};
 use crate::sys::{self, files::Stamp};
 use crate::text;
@@ -169,6 +169,7 @@ fn perform(host: &mut Host, scratch: &mut Scratch, task: &Task, step: &Step) -> 
         _ if host.machine.cancel.is_raised() => Err(Halt::Ended(Ending::Interrupted)),
         Action::Process(spec) => process::run(host, scratch, step, spec, limits).map(|outcome| vec![outcome]),
         Action::Pipelines(line) => pipeline::run(host, scratch, step, line, limits).map(|one| vec![one]),
+        Action::Terminal(session) => terminal::run(host, scratch, step, session, limits),
         Action::Batch { framing, inputs, .. } => batch::run(host, scratch, step, (framing, inputs), limits),
     };
     host.finish();

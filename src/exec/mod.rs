@@ -10,6 +10,7 @@ pub mod process;
 pub mod scratch;
 pub mod script;
 mod task;
+pub mod terminal;
 
 pub use local::Local;
 pub use machine::{Errands, Machine};

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::batch::Framing;
 use super::pipeline::Line;
 use super::scratch::Scratch;
+use super::terminal::Session;
 use crate::cache::Receipt;
 
 /// Stands for the job's private directory, which is chosen only when the task runs.
@@ -79,6 +80,7 @@ pub struct Step {
 pub enum Action {
     Process(Process),
     Pipelines(Line),
+    Terminal(Session),
     /// Gives an outcome for each input that it answers.
     Batch {
         argv: Vec<BString>,
@@ -141,7 +143,7 @@ impl Action {
         match self {
             Self::Process(process) => process.argv.iter_mut().chain(&mut process.stdout).collect(),
             Self::Pipelines(line) => line.words_mut(),
-            Self::Batch { argv, .. } => argv.iter_mut().collect(),
+            Self::Batch { argv, .. } | Self::Terminal(Session { argv, .. }) => argv.iter_mut().collect(),
         }
     }
 
@@ -150,6 +152,7 @@ impl Action {
         match self {
             Self::Process(process) => vec![&mut process.stdin],
             Self::Pipelines(_) => Vec::new(),
+            Self::Terminal(session) => session.texts_mut(),
             Self::Batch { inputs, .. } => inputs.iter_mut().collect(),
         }
     }
@@ -161,6 +164,7 @@ impl Step {
         match &self.action {
             Action::Process(Process { argv, .. }) | Action::Batch { argv, .. } => argv,
             Action::Pipelines(line) => line.program(),
+            Action::Terminal(session) => &session.argv,
         }
     }
 

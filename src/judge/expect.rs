@@ -30,7 +30,7 @@ pub struct Expect<'a> {
     pub normalizers: Vec<&'a Normalizer>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct StepInfo {
     pub name: Arc<str>,
     /// Set where the case itself wrote the step.

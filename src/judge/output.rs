@@ -34,20 +34,20 @@ pub fn actual<'a>(
     outcomes: &'a [Outcome],
     tools: &dyn Tools,
 ) -> Result<Cow<'a, [u8]>, Lack> {
-    let mut chosen = outcomes.iter().enumerate().filter(|(index, _)| match &check.steps {
-        Steps::Last => index + 1 == outcomes.len(),
-        Steps::All => true,
-        Steps::Only(steps) => steps.contains(index),
-    });
+    let chosen: Vec<&Outcome> = match &check.steps {
+        Steps::Last => outcomes.last().into_iter().collect(),
+        Steps::All => outcomes.iter().collect(),
+        Steps::Only(steps) => steps.iter().filter_map(|step| outcomes.get(*step)).collect(),
+    };
     let missing = || {
         Lack::Error(format!(
             "`{}` was never written, so there is nothing to compare",
             super::shown(check.on.name())
         ))
     };
-    let (_, first) = chosen.next().ok_or(Lack::NotReached)?;
+    let (first, others) = chosen.split_first().ok_or(Lack::NotReached)?;
     let mut text = channel(first, &check.on).ok_or_else(missing)?;
-    for (_, outcome) in chosen {
+    for outcome in others {
         text.to_mut().extend_from_slice(&channel(outcome, &check.on).ok_or_else(missing)?);
     }
     let text = normalize(expect, check, text, tools).map_err(Lack::Error)?;

@@ -80,7 +80,7 @@ fn hex_byte(pair: &[u8]) -> Option<u8> {
     Some((char::from(high).to_digit(16)? * 16 + char::from(low).to_digit(16)?) as u8)
 }
 
-fn unescape(mut text: &[u8]) -> Result<BString> {
+pub fn unescape(mut text: &[u8]) -> Result<BString> {
     let mut bytes = Vec::with_capacity(text.len());
     while let Some((before, rest)) = text.split_once_str("\\") {
         bytes.extend_from_slice(before);

@@ -4,6 +4,7 @@ use bstr::{BString, ByteSlice};
 
 use super::scope::{Data, Resolved, Scope};
 use super::steps::Steps;
+use crate::case::Field;
 use crate::config::{ACCEPTS, Channel, CheckSpec, Effect, FieldSpec, Kind};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::{Action, Artifact, Wanted};
@@ -21,7 +22,7 @@ impl<'a> Scope<'a> {
         let exit = self.exit(reject.is_some())?;
         let mut expect = Expect {
             accepts_like_peer: self.agrees_on(ACCEPTS) && reject.is_none() && !exit.source.is_stated(),
-            checks: self.checks(&steps.infos, steps.own_checks.is_some())?,
+            checks: self.checks(steps)?,
             own_checks: steps.own_checks.take().unwrap_or_default(),
             steps: std::mem::take(&mut steps.infos),
             exit,
@@ -102,7 +103,24 @@ impl<'a> Scope<'a> {
         Ok(Exit { allowed: allowed.map(|status| vec![status]), source: Source::Unstated })
     }
 
-    fn checks(&self, steps: &[StepInfo], may_print: bool) -> Result<Vec<Check<'a>>> {
+    /// The checks that the case ties to one of its own steps, in the order of the steps.
+    fn step_checks(&self, first_own: usize) -> Result<Vec<Check<'a>>> {
+        let mut own: Vec<&Field> = self.case.fields.iter().filter(|field| field.step.is_some()).collect();
+        own.sort_by_key(|field| (field.step, &field.name));
+        let mut checks = Vec::new();
+        for named in own.chunk_by(|a, b| (a.step, &a.name) == (b.step, &b.name)) {
+            let Some(field) = self.suite.field(&named[0].name) else { continue };
+            let (Some(spec), Some(step)) = (&field.check, named[0].step) else { continue };
+            for written in self.for_this_engine(named.iter().copied()) {
+                let steps = judge::Steps::Only(vec![first_own + step as usize]);
+                checks.extend(self.check(field, spec, steps, self.one(field, written, true)?)?);
+            }
+        }
+        Ok(checks)
+    }
+
+    fn checks(&self, planned: &Steps) -> Result<Vec<Check<'a>>> {
+        let (steps, may_print) = (&planned.infos[..], planned.own_checks.is_some());
         let (mut checks, mut unstated) = (Vec::new(), Vec::new());
         for field in &self.suite.fields {
             let Some(spec) = &field.check else { continue };
@@ -116,25 +134,7 @@ impl<'a> Scope<'a> {
             let list = if resolved.is_present() { &mut checks } else { &mut unstated };
             list.extend(self.check(field, spec, chosen, resolved)?);
         }
-        let mut own: Vec<_> =
-            self.case.fields.iter().filter_map(|field| Some((field.step?, &*field.name))).collect();
-        own.sort_unstable();
-        own.dedup();
-        for (step, name) in own {
-            let Some((field, spec)) =
-                self.suite.field(name).and_then(|field| Some((field, field.check.as_ref()?)))
-            else {
-                continue;
-            };
-            for written in self.written(name, Some(step)) {
-                checks.extend(self.check(
-                    field,
-                    spec,
-                    judge::Steps::Only(vec![step as usize]),
-                    self.one(field, written, true)?,
-                )?);
-            }
-        }
+        checks.extend(self.step_checks(planned.first_own)?);
         // Asking for some text on a stream lifts the default that there is none.
         let overlaps = |default: &Check, other: &Check| {
             let is_stream = |check: &Check| !matches!(check.on, Channel::Named(_));

@@ -14,13 +14,14 @@ mod lit;
 mod scope;
 mod select;
 mod steps;
+mod terminal;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
 use bstr::BString;
 use foldhash::HashMap;
 
-pub use decode::invert;
+pub use decode::{invert, unescape};
 pub use job::{Job, Prepared};
 pub use scope::{Data, Scope};
 pub use select::{Filter, Selection, Shard, by_name};

@@ -184,13 +184,18 @@ impl<'a> Scope<'a> {
         Ok(resolved)
     }
 
-    /// The case's fields of one name and step. A value for this engine hides those for all.
-    pub(super) fn written(
+    /// The case's fields of one name that are tied to no step.
+    fn written(&self, name: &'a str) -> impl Iterator<Item = &'a Field> {
+        self.for_this_engine(
+            self.case.fields.iter().filter(move |field| field.step.is_none() && *field.name == *name),
+        )
+    }
+
+    /// Of fields with one name, a value for this engine hides those for all.
+    pub(super) fn for_this_engine(
         &self,
-        name: &'a str,
-        step: Option<u32>,
-    ) -> impl Iterator<Item = &'a Field> + use<'a> {
-        let named = self.case.fields.iter().filter(move |field| field.step == step && *field.name == *name);
+        named: impl Iterator<Item = &'a Field> + Clone,
+    ) -> impl Iterator<Item = &'a Field> {
         let engine =
             named.clone().find_map(|field| field.engine.as_ref().filter(|name| **name == self.engine.name));
         named.filter(move |field| field.engine.as_ref() == engine)
@@ -198,7 +203,7 @@ impl<'a> Scope<'a> {
 
     fn stated(&self, spec: &'a FieldSpec, decoded: bool) -> Result<Resolved<'a>> {
         let mut all = Resolved::bare(Data::Absent);
-        for field in self.written(&spec.name, None) {
+        for field in self.written(&spec.name) {
             match (&mut all.data, self.one(spec, field, decoded)?) {
                 (Data::Absent, first) => all = first,
                 (Data::List(items), Resolved { data: Data::List(more), .. }) => items.extend(more),
@@ -233,7 +238,7 @@ impl<'a> Scope<'a> {
     fn derived(&self, spec: &'a FieldSpec) -> Result<Resolved<'a>> {
         let uses_itself =
             spec.from.iter().any(|piece| piece.template().names().any(|name| *name == *spec.name));
-        if !uses_itself && self.written(&spec.name, None).next().is_some() {
+        if !uses_itself && self.written(&spec.name).next().is_some() {
             return self.stated(spec, true);
         }
         let outer = self.deriving.replace(Some(&spec.name));

@@ -22,6 +22,8 @@ pub struct Steps {
     pub files: Vec<Presence>,
     /// They are the engine's own, not a rule's or the case's.
     pub are_the_engines: bool,
+    /// Where the case's own steps start, which its fields count from.
+    pub first_own: usize,
     /// What a case's own steps say of it on this engine.
     pub skip: Option<String>,
     pub xfail: Option<(String, Place)>,
@@ -59,7 +61,8 @@ impl<'a> Scope<'a> {
 
     pub(super) fn steps(&self) -> Result<Steps> {
         match self.case.steps.as_deref() {
-            None => self.configured_steps(),
+            None => self.on_terminal(self.configured_steps()?, None),
+            Some(OwnSteps::Session(dialogue)) => self.on_terminal(self.configured_steps()?, Some(dialogue)),
             Some(OwnSteps::Lit(settings)) => self.lit_steps(settings),
         }
     }

@@ -13,6 +13,7 @@ mod spec;
 mod stated;
 mod stray;
 pub mod table;
+pub mod transcripts;
 mod variants;
 mod walk;
 
@@ -71,6 +72,7 @@ const READERS: &[Registration] = &[
     (spec::keys, spec::load),
     (markdown::keys, markdown::load),
     (sections::keys, sections::load),
+    (transcripts::keys, transcripts::load),
     (rows::cases::keys, rows::cases::load),
     (rows::join::keys, rows::join::load),
     (metadata::keys, metadata::load),

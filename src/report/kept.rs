@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
+use super::session;
 use crate::exec::scratch;
 use crate::paths;
 use crate::schedule::Ran;
@@ -13,20 +14,25 @@ const MOST_KEPT: usize = 200;
 pub(super) fn keep(ran: &Ran) -> Option<String> {
     let Ran { job, observation, judgement, .. } = ran;
     let (project, label) = (job.scope.world.project, &job.task.label);
-    if job.scope.world.kept.fetch_add(1, Ordering::Relaxed) >= MOST_KEPT {
+    if !session::is_recorded(ran) && job.scope.world.kept.fetch_add(1, Ordering::Relaxed) >= MOST_KEPT {
         return None;
     }
     let name = format!("kept/{}/{}/{}", label.suite, label.case, label.engine).replace("..", "__");
     let dir = project.make_state_dir("").ok()?.join(&name);
     scratch::remove(&dir).ok()?;
     let mut has_any = observation.scratch.as_ref().is_some_and(|scratch| scratch.keep(&dir).unwrap_or(false));
-    for mismatch in &judgement.mismatches {
+    let mut save = |name: &str, content: &[u8]| {
+        let file = dir.join(name);
+        // The job may have left a link there.
+        let written = std::fs::create_dir_all(&dir).and_then(|()| scratch::remove(&file));
+        has_any |= written.and_then(|()| std::fs::write(file, content)).is_ok();
+    };
+    // Of several steps that differ in one field, the first is kept.
+    for mismatch in judgement.mismatches.iter().rev() {
         if let (Some(field), Some((_, actual))) = (&mismatch.field, &mismatch.texts) {
-            let file = dir.join(format!("actual.{field}"));
-            // The job may have left a link there.
-            let written = std::fs::create_dir_all(&dir).and_then(|()| scratch::remove(&file));
-            has_any |= written.and_then(|()| std::fs::write(file, actual)).is_ok();
+            save(&format!("actual.{field}"), actual);
         }
     }
+    session::recording(ran).inspect(|cast| save("session.cast", cast.as_bytes()));
     has_any.then(|| paths::join(".crosscheck", &name))
 }

@@ -8,6 +8,7 @@ mod format;
 mod github;
 mod kept;
 mod record;
+mod session;
 mod summary;
 pub mod terminal;
 

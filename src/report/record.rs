@@ -169,6 +169,8 @@ impl Record {
         }
         if !record.verdict.is_green() && judgement.reason != crate::judge::INTERRUPTED {
             explain(record.detail(), ran);
+        } else if super::session::is_recorded(ran) {
+            record.detail().kept = super::kept::keep(ran);
         }
         record
     }
@@ -234,6 +236,9 @@ fn explain(detail: &mut Detail, ran: &Ran) {
         if is_wanted && !bytes.is_empty() && !is_shown(name) {
             detail.excerpts.push((name.into(), text::tail(bytes, 20)));
         }
+    }
+    if let Some(excerpts) = super::session::excerpts(ran) {
+        detail.excerpts = excerpts;
     }
     // Jobs that end badly with one message share a cause, whatever each expected.
     let without_names =

@@ -2,8 +2,11 @@
 
 #![allow(unsafe_code)]
 
+#[cfg_attr(not(target_os = "linux"), path = "activity/unavailable.rs")]
+mod activity;
 pub mod files;
 pub mod prefork;
+pub mod pty;
 mod serve;
 pub mod signals;
 #[cfg_attr(
