@@ -12,7 +12,7 @@ fn commands_need_no_suite_and_run_after_their_needs_every_time() {
         project.run("gate").exits(0).has("first=pass last=pass").says("the gate passed");
         assert_eq!(ran(&project), "first last");
     }
-    project.run("lint").exits(0).says("2 stages");
+    project.run("lint").exits(0).says("no problems");
 }
 
 #[test]
