@@ -318,6 +318,10 @@ impl Receipt {
         self.0.doubts.fetch_sub(1, Ordering::Relaxed);
     }
 
+    pub(super) fn drafts(&self) -> (&Cache, Vec<&Draft>) {
+        (&self.0.cache, self.0.drafts.iter().map(|(_, draft)| &**draft).collect())
+    }
+
     /// For a batch, which is kept only if all its jobs are green.
     pub fn share(self, jobs: usize) -> Vec<Self> {
         self.0.doubts.store(jobs, Ordering::Relaxed);

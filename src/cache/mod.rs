@@ -7,6 +7,7 @@ mod explain;
 mod facts;
 mod key;
 mod manifest;
+mod reading;
 mod record;
 pub mod store;
 mod tree;
@@ -20,6 +21,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 pub use attempt::{Attempt, Receipt, Restart};
+pub use reading::Reading;
 pub use record::{Inputs, Recorder};
 
 use crate::exec::Label;

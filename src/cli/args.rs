@@ -1,6 +1,7 @@
 //! The command line.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::builder::BoolishValueParser;
 use clap::{Args, Parser, Subcommand};
@@ -8,6 +9,7 @@ use regex::Regex;
 
 use super::gate::{GateArgs, ShardArgs};
 use super::saved::{CompareArgs, MergeArgs};
+use crate::exec::remote;
 use crate::report::Destination;
 
 /// Runs a language's tests on all its engines.
@@ -57,6 +59,19 @@ pub enum Command {
     Setup(super::setup::Command),
 }
 
+impl Command {
+    /// Its options for running, if it can run its jobs on a cluster.
+    pub fn remote_exec(&mut self) -> Option<&mut ExecArgs> {
+        match self {
+            Self::Run(RunArgs { exec, list: false, .. })
+            | Self::Gate(GateArgs { exec, list: false, .. })
+            | Self::Bless(BlessArgs { exec, .. })
+            | Self::Ratchet(RatchetArgs { exec, .. }) => Some(exec),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Project")]
 pub struct ProjectArgs {
@@ -103,7 +118,7 @@ pub struct SelectArgs {
 #[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Running")]
 pub struct ExecArgs {
-    /// How many jobs run at once [default: the number of cores]
+    /// How many jobs run at once [default: the number of cores; with --remote, 64 actions]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub jobs: Option<u16>,
     /// Run every step, and leave the cache alone
@@ -124,6 +139,11 @@ pub struct ExecArgs {
     /// Show every job, and every failure in full
     #[arg(short, long, value_parser = BoolishValueParser::new())]
     pub verbose: bool,
+    #[command(flatten)]
+    pub remote: remote::Settings,
+    /// The connection, once a command that can use one has made it.
+    #[arg(skip)]
+    pub server: Option<Arc<remote::Server>>,
 }
 
 #[derive(Clone, Debug, Default, Args)]

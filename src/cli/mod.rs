@@ -22,6 +22,7 @@ use clap::{CommandFactory, FromArgMatches};
 
 use crate::config::Alias;
 use crate::diagnostic::Diagnostic;
+use crate::exec::remote;
 use crate::report::{Conclusion, Console};
 use crate::sys::{self, signals::Cancel};
 use args::{Cli, Command};
@@ -37,11 +38,14 @@ type Outcome = Result<Conclusion, Problems>;
 /// The whole `crosscheck` command.
 pub fn main() -> ExitCode {
     sys::warden::serve_if_asked();
-    if let Some(status) = crate::lit::tools::run_if_named(&std::env::args_os().collect::<Vec<_>>()) {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    if let Some(status) =
+        crate::lit::tools::run_if_named(&arguments).or_else(|| remote::run_if_asked(&arguments))
+    {
         return status.into();
     }
     let jobserver = sys::jobserver();
-    let arguments = with_command_first(std::env::args_os().collect());
+    let arguments = with_command_first(arguments);
     if arguments.get(1).is_some_and(|command| command == "filecheck") {
         return crate::filecheck::main(&arguments[2..]).into();
     }
@@ -95,6 +99,11 @@ fn dispatch(
     if environment::has_aliases_in_use(&project) {
         cli = parse(arguments, start, &project.aliases);
         environment::override_variables(&mut project, &cli.project.var, &cwd)?;
+    }
+    if let Some(exec) = cli.command.remote_exec() {
+        exec.server = remote::Server::connect(&exec.remote, &cancel)?.map(Into::into);
+    } else if let Command::Watch(args) = &cli.command {
+        args.run.exec.remote.refuse()?;
     }
     let session = Session { project, cwd, cancel, args: cli.project, jobserver };
     match &cli.command {

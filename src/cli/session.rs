@@ -8,6 +8,7 @@ use crate::cache::Cache;
 use crate::config::{self, Project};
 use crate::diagnostic::Diagnostic;
 use crate::exec::Machine;
+use crate::exec::remote::Remote;
 use crate::plan::{Filter, Plan, Selection, World};
 use crate::report::{Console, Terminal};
 use crate::schedule::{self, History, Options, Pool, ThisMachine};
@@ -49,7 +50,15 @@ impl Session {
             )
         });
         let scratch = exec.and_then(|exec| exec.scratch_dir.as_deref());
-        Ok(World::new(project, Machine::new(&project.root, scratch, cancel, cache)?))
+        let mut world = World::new(project, Machine::new(&project.root, scratch, cancel, cache)?);
+        match exec {
+            Some(ExecArgs { server: Some(server), jobs, .. }) => {
+                world.remote = Some(Remote::new(server.clone(), world.machine().clone(), *jobs));
+            }
+            Some(exec) => exec.remote.refuse()?,
+            None => {}
+        }
+        Ok(world)
     }
 
     pub fn selection(&self, args: &SelectArgs) -> Result<Selection, Problems> {
@@ -87,10 +96,10 @@ impl Session {
         Pool::new(exec.jobs.map_or_else(cores, usize::from), self.jobserver.clone())
     }
 
-    pub fn options<'a>(&self, exec: &ExecArgs, pool: &'a Pool) -> Options<'a> {
+    pub fn options<'a>(&self, exec: &'a ExecArgs, pool: &'a Pool) -> Options<'a> {
         Options {
             pool,
-            backend: &ThisMachine,
+            backend: exec.server.as_deref().map_or(&ThisMachine, |server| server),
             retries: exec.retries,
             fail_fast: false,
             ratchets: true,

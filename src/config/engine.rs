@@ -58,7 +58,7 @@ pub(super) fn keys() -> Vec<Key> {
         key(
             "inputs",
             texts(),
-            "Files and directories that the engine reads, for when reads cannot be traced.",
+            "Files and directories that the engine reads: shipped by `--remote`, and watched where reads cannot be traced.",
         ),
         key("batch", either([Shape::Flag, batch]), "One process serves many cases."),
     ]);

@@ -25,14 +25,21 @@ const SHIM_HOMES: [(&str, &str); 11] = [
 const PASSED: [&str; 6] =
     [sys::LIBRARY_PATH, "RUSTUP_TOOLCHAIN", "PYENV_VERSION", "RBENV_VERSION", "SDKROOT", "DEVELOPER_DIR"];
 
-/// What every job starts from.
+/// What a job on another machine starts from: nothing of the caller's.
+pub fn portable() -> Vec<BString> {
+    let fixed = [
+        ("PATH", "/usr/local/bin:/usr/bin:/bin"),
+        ("HOME", HOME),
+        ("TMPDIR", TMPDIR),
+        ("LANG", sys::UTF8_LOCALE),
+    ];
+    fixed.map(|(name, value)| format!("{name}={value}").into()).into()
+}
+
+/// What every job on this machine starts from.
 pub fn base() -> Vec<BString> {
     static BASE: LazyLock<Vec<BString>> = LazyLock::new(|| {
-        let mut env = Vec::new();
-        set(&mut env, "PATH", "/usr/local/bin:/usr/bin:/bin");
-        for (name, value) in [("HOME", HOME), ("TMPDIR", TMPDIR), ("LANG", sys::UTF8_LOCALE)] {
-            set(&mut env, name, value);
-        }
+        let mut env = portable();
         for (name, default) in SHIM_HOMES {
             if let Some(dir) = std::env::home_dir().map(|home| home.join(default)).filter(|dir| dir.is_dir())
             {

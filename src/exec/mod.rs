@@ -7,6 +7,7 @@ mod local;
 mod machine;
 pub mod pipeline;
 pub mod process;
+pub mod remote;
 pub mod scratch;
 pub mod script;
 mod task;
@@ -31,4 +32,7 @@ pub enum Mode {
 pub trait Executor {
     /// Gives one observation for each task, in order.
     fn run(&mut self, tasks: &[&Task], mode: Mode) -> Vec<Observation>;
+
+    /// The task ran and is red, so a repeat of this run will want it [`Mode::Fresh`].
+    fn foresee(&mut self, _task: &Task) {}
 }

@@ -33,6 +33,8 @@ pub struct Task {
     /// Tasks that differ only in their stdin share a process.
     pub batch: Option<Framing>,
     pub reuse: Option<Reuse>,
+    /// Files and directories to take along, when it runs on another machine.
+    pub ships: Vec<BString>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -133,6 +135,7 @@ impl Task {
             prefork: false,
             batch: None,
             reuse: None,
+            ships: Vec::new(),
         }
     }
 }

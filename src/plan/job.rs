@@ -82,20 +82,26 @@ impl<'a> Scope<'a> {
             prefork: self.engine.prefork,
             batch,
             reuse,
+            ships: if self.is_remote { self.inputs()? } else { Vec::new() },
         };
         Ok(Prepared::Run(Box::new(Job { scope: self, task, expect, is_typical: steps.are_the_engines })))
     }
 
-    /// The engine's `inputs`, and the case's own files.
+    /// All that the job reads, if its engine says.
     pub fn declared_inputs(&self) -> Result<Option<Vec<BString>>> {
-        let Some(templates) = &self.engine.inputs else { return Ok(None) };
-        let mut paths = templates.iter().map(|path| self.rooted(path)).collect::<Result<Vec<_>>>()?;
+        self.engine.inputs.as_ref().map(|_| self.inputs()).transpose()
+    }
+
+    /// The engine's `inputs`, and the case's own files.
+    fn inputs(&self) -> Result<Vec<BString>> {
+        let mut paths =
+            self.engine.inputs.iter().flatten().map(|path| self.rooted(path)).collect::<Result<Vec<_>>>()?;
         let files =
             self.case.fields.iter().filter(|field| field.value == Value::File).map(|field| &field.place);
         paths.extend(
             files.chain(self.case.is_dir.then_some(&self.case.place)).map(|place| place.file.to_string()),
         );
-        Ok(Some(paths.iter().map(|path| self.absolute(path)).collect()))
+        Ok(paths.iter().map(|path| self.absolute(path)).collect())
     }
 
     /// Required fields, allowed values, and the suite's own rules between fields.

@@ -30,6 +30,7 @@ use crate::cache::Digest;
 use crate::case::Case;
 use crate::config::{Engine, Project, Suite};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::exec::remote::Remote;
 use crate::exec::{Errands, Machine};
 use crate::read::Context;
 use crate::{lock, sys};
@@ -45,6 +46,8 @@ pub struct World<'p> {
     pub kept: std::sync::atomic::AtomicUsize,
     /// Set for every job, over the config's own: a stage's environment.
     pub env: crate::config::command::Env,
+    /// The cluster that runs the jobs of its plans, if this machine does not.
+    pub remote: Option<Arc<Remote>>,
     probes: Mutex<HashMap<Digest, Once<Option<BString>>>>,
     lists: Mutex<HashMap<String, Result<Arc<JobList>>>>,
     contents: Mutex<HashMap<String, Arc<[u8]>>>,
@@ -53,7 +56,7 @@ pub struct World<'p> {
 impl<'p> World<'p> {
     pub fn new(project: &'p Project, machine: Arc<Machine>) -> Self {
         let (env, kept, probes, lists, contents) = Default::default();
-        Self { project, errands: Errands::new(machine), env, kept, probes, lists, contents }
+        Self { project, errands: Errands::new(machine), env, remote: None, kept, probes, lists, contents }
     }
 
     pub fn machine(&self) -> &Arc<Machine> {
@@ -149,7 +152,9 @@ impl<'w> Plan<'w> {
     }
 
     pub fn scope(&self, id: JobId) -> Scope<'_> {
-        Scope::new(self.world, self.suite(id), self.engine(id), self.case(id))
+        let mut scope = Scope::new(self.world, self.suite(id), self.engine(id), self.case(id));
+        scope.is_remote = self.world.remote.is_some();
+        scope
     }
 }
 

@@ -61,6 +61,8 @@ pub struct Scope<'a> {
     pub suite: &'a Suite,
     pub engine: &'a Engine,
     pub case: &'a Case,
+    /// Its steps run on another machine.
+    pub(super) is_remote: bool,
     /// What relative paths start from; `None` makes them all absolute.
     pub(super) cwd: Cell<Option<Cwd>>,
     /// Files that filled templates need in scratch.
@@ -80,6 +82,7 @@ impl<'a> Scope<'a> {
             suite,
             engine,
             case,
+            is_remote: false,
             cwd: Cell::new(Some(suite.cwd)),
             seeds: RefCell::default(),
             rules_seen: Cell::new(suite.rules.len()),

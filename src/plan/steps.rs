@@ -166,7 +166,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn environment(&self, own: Option<&Env>) -> Result<Vec<BString>> {
-        let mut env = environment::base();
+        let mut env = if self.is_remote { environment::portable() } else { environment::base() };
         self.suite
             .pass_env
             .iter()
@@ -183,6 +183,9 @@ impl<'a> Scope<'a> {
                 value = value.replace(itself, old.unwrap_or_default()).into();
             }
             environment::set(&mut env, name, value);
+        }
+        if let Some(remote) = self.world.remote.as_ref().filter(|_| self.is_remote) {
+            remote.withhold(&mut env);
         }
         Ok(env)
     }

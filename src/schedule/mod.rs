@@ -1,6 +1,7 @@
 //! Runs a plan on a pool of workers, and gives every job exactly one record.
 
 mod audit;
+mod cluster;
 mod evidence;
 mod history;
 mod pool;
@@ -34,7 +35,7 @@ pub trait Backend: Sync {
     /// One for each worker.
     fn executor(&self, plan: &Plan) -> std::io::Result<Box<dyn Executor + '_>>;
 
-    /// How many jobs are best handed over at once.
+    /// The most jobs that are best handed over at once.
     fn pack(&self) -> usize {
         1
     }
@@ -106,6 +107,9 @@ pub fn run(plan: &Plan, options: Options, observer: &mut dyn Observer) -> Result
         audit::require_ratchets(plan)?;
         claims = Claims::read(plan)?;
     }
+    // Waiting for an action takes no core of this machine.
+    let waiters = plan.world.remote.as_ref().map(|remote| Pool::new(remote.width, None));
+    let options = Options { pool: waiters.as_ref().unwrap_or(options.pool), ..options };
     let preflight = Preflight::check(plan, true)?;
     let history = History::open(plan.world.project);
     let past: Vec<Past> = plan.jobs.iter().map(|id| history.get(names(plan, *id))).collect();
@@ -164,6 +168,7 @@ pub fn run(plan: &Plan, options: Options, observer: &mut dyn Observer) -> Result
     history.close();
     let closing = machine.cache.as_ref().map(|cache| cache.close()).unwrap_or_default();
     report.notices = [machine.take_notices(), closing.notices].concat();
+    report.notices.extend(plan.world.remote.as_ref().map(|remote| remote.summary()));
     report.tools = preflight.tools.iter().map(|(path, _)| path.clone()).collect();
     audit::conclude(
         plan,

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::{Action, PRIVATE, environment};
-use crate::plan::{Job, Plan, Prepared};
+use crate::plan::{Job, Plan, Prepared, Scope};
 use crate::sys::{self, files::Stamp};
 use crate::text;
 
@@ -47,7 +47,10 @@ impl Preflight {
             });
             let Some(job) = jobs.next() else { continue };
             let config = job.scope.engine;
-            match preflight.find_programs(&job, engine) {
+            let found = preflight.find_programs(&job, engine);
+            // A server that cannot say is no reason to skip an optional engine.
+            plan.world.remote.as_ref().map_or(Ok(()), |remote| remote.check_answered())?;
+            match found {
                 Err(missing) if config.optional && !is_ci() => {
                     plan.world
                         .machine()
@@ -93,22 +96,30 @@ impl Preflight {
             let mut words = step.argv().iter();
             if let Some(program) = words.next().filter(is_given) {
                 let search_is_private = step.variable("PATH").is_some_and(|path| path.contains_str(PRIVATE));
-                match environment::find_program(program, &step.env, &step.dir) {
-                    Some(found) => {
+                let found = match &job.scope.world.remote {
+                    Some(remote) => remote.find_program(program, step, &job.task),
+                    None => environment::find_program(program, &step.env, &step.dir)
+                        .map(Some)
+                        .ok_or_else(|| environment::missing_program(program, &step.dir)),
+                };
+                match found {
+                    Ok(Some(found)) => {
                         self.programs.extend((job.task.steps.len() == 1).then(|| (engine, found.clone())));
                         self.tools.push((found, None));
                     }
-                    None if search_is_private && !program.contains(&b'/') => {}
-                    None if !program.starts_with(b"/")
-                        && root.join(sys::path(program)).is_file()
-                        && step.dir.contains_str(PRIVATE) =>
+                    Ok(None) => {}
+                    Err(_) if search_is_private && !program.contains(&b'/') => {}
+                    Err(_)
+                        if !program.starts_with(b"/")
+                            && root.join(sys::path(program)).is_file()
+                            && step.dir.contains_str(PRIVATE) =>
                     {
                         return Err(format!(
                             "jobs do not run in the root, so `{0}` must be written `{{root}}/{0}`",
                             text::visible(program)
                         ));
                     }
-                    None => return Err(environment::missing_program(program, &step.dir)),
+                    Err(missing) => return Err(missing),
                 }
             }
             // An interpreter whose script is missing fails just like one that rejects a case.
@@ -137,8 +148,10 @@ impl Preflight {
 
 fn warm(job: &Job) -> Result<()> {
     let Some(command) = &job.scope.engine.warmup else { return Ok(()) };
+    // It runs on this machine, wherever the job will.
+    let here = Scope::new(job.scope.world, job.scope.suite, job.scope.engine, job.scope.case);
     let mut task = job.scope.errand(command)?;
-    (task.steps[0].timeout, task.steps[0].env) = (None, job.scope.environment(None)?);
+    (task.steps[0].timeout, task.steps[0].env) = (None, here.environment(None)?);
     let outcome = job.scope.world.errands.run(&task);
     if outcome.ending.is_success() {
         return Ok(());

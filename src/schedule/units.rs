@@ -13,9 +13,10 @@ impl Units {
     /// `by_case` keeps every case's jobs together. `pack` is how many jobs the executor likes at once.
     pub fn new(plan: &Plan, past: &[Past], by_case: bool, pack: usize) -> Self {
         let mut units = Self { jobs: Vec::with_capacity(plan.jobs.len()), spans: Vec::new() };
-        let batch_size = |index: &u32| {
-            plan.engine(plan.jobs[*index as usize]).batch.as_ref().map_or(pack, |batch| batch.size.max(pack))
-        };
+        // A small plan gets small packs, so that it still spreads. Nothing local has a say in them.
+        let pack = pack.min((2 * plan.jobs.len().isqrt()).next_power_of_two());
+        let batch = |index: &u32| plan.engine(plan.jobs[*index as usize]).batch.as_ref();
+        let batch_size = |index: &u32| batch(index).map_or(pack, |batch| batch.size);
         let all: Vec<u32> = (0..plan.jobs.len() as u32).collect();
         let id = |index: &u32| plan.jobs[*index as usize];
         for suite in all.chunk_by(|a, b| id(a).suite == id(b).suite) {
@@ -26,6 +27,8 @@ impl Units {
                 let batched: Vec<usize> = suite.iter().take(64).map(batch_size).collect();
                 let size = batched.iter().max().copied().unwrap_or(1);
                 let size = if batched.iter().all(|own| *own > 1) { size } else { size.min(pack.max(32)) };
+                let limits = suite.iter().take(64).filter_map(batch).filter(|batch| batch.is_limited);
+                let size = limits.fold(size, |size, batch| size.min(batch.size));
                 cases.chunks(size).for_each(|cases| units.push(&cases.concat()));
                 continue;
             }

@@ -67,6 +67,9 @@ impl<'a> Worker<'a> {
                 (is_red && last.cached) || (observation.shortcut && (is_red || is_forked_rejection))
             })
             .collect();
+        for ran in case.iter().filter(|ran| any_red || !ran.judgement.verdict.is_green()) {
+            self.executor.foresee(&ran.job.task);
+        }
         let Some(before) = self.run_again(case, &doubted, standard) else { return };
         for (index, (first, observation)) in doubted.into_iter().zip(before) {
             let ran = &mut case[index];
