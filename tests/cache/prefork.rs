@@ -1,6 +1,6 @@
 //! A fork must be as good as a plain start.
 
-use crate::support::Project;
+use crate::support::{Project, SH, SLEEPERS_TIME_OUT};
 
 const CONFIG: &str = "
     [engine.plain]
@@ -98,8 +98,7 @@ fn a_program_that_cannot_be_served_starts_plainly_with_one_notice() {
 
 #[test]
 fn crashes_timeouts_and_leaks_are_handled_as_ever() {
-    let config =
-        "[engine.sh]\nrun = 'sh {source}'\nprefork = true\ntimeout = 1\n[suite.main]\nfiles = 'tests/*.sh'\n";
+    let config = &format!("{}{SLEEPERS_TIME_OUT}", SH.replace("[suite", "prefork = true\n[suite"));
     let files = "-- tests/a.sh --\nkill -SEGV $$\n-- tests/b.sh --\nsleep 30\n-- tests/c.sh --\nsleep 30 &\n-- tests/d.sh --\n";
     Project::new(config, files)
         .run("-j1")

@@ -28,7 +28,7 @@ fn project(lines: &[&str]) -> Project {
         run = "{root}/server"
         stdin = "{source}"
         batch = { input_end = "\n", output_end = ";" }
-        timeout = 1
+        timeout = 3
         [suite.main]
         files = "tests/*.my"
         forbid = "warning""#;

@@ -1,6 +1,6 @@
 //! Rewriting sidecars.
 
-use crate::support::{Project, SH};
+use crate::support::{Project, SH, SLEEPERS_TIME_OUT};
 
 const TWO: &str = "[engine.one]\nrun = 'sh {source} 1'\n[engine.two]\nrun = 'sh {source} 2'\n[suite.main]\nfiles = 'tests/*.sh'\n";
 
@@ -60,7 +60,7 @@ fn breakdowns_known_failures_and_demands_are_never_blessed() {
         ("echo x", "-- tests/a.xfail --\n", 0),
     ] {
         let files = format!("-- tests/a.sh --\n{program}\n-- tests/a.stdout --\nright\n{extra}");
-        let project = Project::new(&format!("{SH}timeout = 0.5\nmax_output = 1000\n"), &files);
+        let project = Project::new(&format!("{SH}{SLEEPERS_TIME_OUT}\nmax_output = 1000\n"), &files);
         project.run("bless").exits(status).says("0 files changed");
         assert_eq!(project.read("tests/a.stdout"), "right\n");
     }

@@ -1,6 +1,6 @@
 //! Engines judged against each other.
 
-use crate::support::Project;
+use crate::support::{Project, SLEEPERS_TIME_OUT};
 
 fn project(settings: &str, files: &str) -> Project {
     let engines = ["new", "ref", "third"]
@@ -38,7 +38,7 @@ fn nothing_passes_if_the_oracle_breaks_down() {
         [("kill -SEGV $$", "crash"), ("sleep 30", "timeout"), ("no-such-program", "error")]
     {
         let project = project(
-            &format!("{ORACLE}\ntimeout = 0.3"),
+            &format!("{ORACLE}\n{SLEEPERS_TIME_OUT}"),
             &format!("-- tests/a.sh --\n{program}\n-- tests/a.xfail --\n"),
         );
         project.run("").exits(2).has(&format!("a:ref={verdict} a:new=error"));

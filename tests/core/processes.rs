@@ -213,9 +213,9 @@ fn a_make_jobserver_limits_the_workers() {
 fn an_engine_has_a_lasting_directory_and_an_untimed_warm_up() {
     let config = "
         [engine.it]
-        warmup = ['sh', '-c', 'sleep 1.2; echo warm >> \"$0/mark\"', '{cache}']
+        warmup = ['sh', '-c', 'sleep 2.2; echo warm >> \"$0/mark\"', '{cache}']
         run = 'cat {cache}/mark'
-        timeout = 1
+        timeout = 2
         [suite.main]
         files = 'tests/*.my'";
     let project = Project::new(config, "-- tests/a.my --\n-- tests/a.stdout --\nwarm\n");

@@ -1,6 +1,6 @@
 //! What never counts as a pass, a rejection or a known failure.
 
-use crate::support::{Project, SH};
+use crate::support::{Project, SH, SLEEPERS_TIME_OUT};
 
 /// Each program as a plain case, as one that must be rejected, and as a known failure.
 fn three_ways(config: &str, program: &str) -> Project {
@@ -11,7 +11,7 @@ fn three_ways(config: &str, program: &str) -> Project {
 
 #[test]
 fn a_breakdown_satisfies_nothing() {
-    let config = format!("{SH}timeout = 0.2\nmax_output = 1000\ncrash = 'ICE:'\n");
+    let config = format!("{SH}{SLEEPERS_TIME_OUT}\nmax_output = 1000\ncrash = 'ICE:'\n");
     for (program, verdict) in [
         ("echo 'error: bad' >&2; kill -ABRT $$", "crash"),
         ("echo \"thread 'main' panicked at x.rs:1:1:\" >&2; exit 1", "crash"),

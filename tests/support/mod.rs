@@ -203,3 +203,6 @@ pub fn signal(pid: u32, name: &str) -> bool {
     let script = format!("kill -s {name} {pid} 2>/dev/null");
     Command::new("sh").args(["-c", &script]).status().unwrap().success()
 }
+
+/// For a suite: a short timeout for the programs that sleep, and for no others, which could be slow under load.
+pub const SLEEPERS_TIME_OUT: &str = "rule = [{ when = 'source =~ \"^(.*; )?sleep 30$\"', timeout = 0.2 }]";
