@@ -20,11 +20,18 @@ fn edit(project: &Project, file: &str, from: &str, to: &str) {
 }
 
 #[test]
-#[ignore = "needs gcc, clang, lld, lli-19, node, aarch64-linux-gnu-gcc, qemu-aarch64, and AVX-512 or sde64"]
+#[ignore = "needs gcc, clang, lld, lli-19, node, aarch64-linux-gnu-gcc and qemu-aarch64"]
 fn the_manifest_example_passes_until_a_row_is_wrong() {
     let project = example("manifest");
-    project.run("lint").exits(0);
-    project.run("").exits(0);
+    let has_avx512 = std::fs::read_to_string("/proc/cpuinfo").unwrap().contains("avx512f");
+    project.run(&format!("lint --var run_avx512={has_avx512}")).exits(0);
+    project.run(&format!("--var run_avx512={has_avx512}")).exits(0);
+    // With neither the CPU nor an emulator, the target is an error until it is left out on purpose.
+    edit(&project, "crosscheck.toml", "! grep -qw avx512f /proc/cpuinfo", "true");
+    edit(&project, "crosscheck.toml", "sde64", "absent-emulator");
+    project.run("-e avx512").exits(2).says("absent-emulator");
+    project.run("-e avx512 --var run_avx512=false").exits(0);
+    project.run("lint --var run_avx512=false").exits(0);
     edit(&project, "test/manifest.tsv", "invalid operands", "valid operators");
     project.run("-s portable").exits(1).says("test/manifest.tsv:4");
     edit(&project, "test/manifest.tsv", "masks.rk\tfrontend", "masks.rk\tnative");
