@@ -130,7 +130,7 @@ impl Source {
     pub fn of(context: &Context, case: &Case) -> Result<Self> {
         let field = case.fields.iter().find(|field| &*field.name == "source");
         let start = field.map_or(&case.place, |field| &field.place).clone();
-        let is_named = context.suite.field("source").is_some_and(|spec| spec.path && spec.key.is_some());
+        let is_named = context.suite.field("source").is_some_and(|spec| spec.names_file);
         Ok(match field.map(|field| &field.value) {
             Some(Value::File) => Self { content: context.read(&start.file)?, start, is_writable: true },
             Some(Value::Text(name)) if is_named => {
@@ -163,9 +163,13 @@ pub fn source_file(case: &Case) -> Result<&Arc<str>, String> {
 pub struct Copied(usize);
 
 impl Copied {
+    pub fn is_spent(&self) -> bool {
+        self.0 > MOST_COPIED
+    }
+
     pub fn add(&mut self, bytes: usize) -> Result<()> {
         self.0 += bytes;
-        if self.0 <= MOST_COPIED {
+        if !self.is_spent() {
             return Ok(());
         }
         let message = format!("the cases of this file inherit more than {} MiB in all", MOST_COPIED >> 20);

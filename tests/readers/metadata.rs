@@ -102,9 +102,16 @@ fn bless_follows_the_lines_that_it_moves() {
 
 #[test]
 fn bless_keeps_the_rest_of_front_matter() {
-    let before =
-        "# ---\n# exit:  7 # why\n# stdout: |\n#     old\n#\n# title: t\n# ---\necho a; echo b; exit 1\n";
+    let before = "# ---\n# exit:  7 # why\n# stdout: | # kept\n#     old\n#\n# title: t\n# ---\necho a; echo b; exit 1\n";
     let project = project(YAML, &format!("-- t/a.sh --\n{before}"));
     project.run("bless").exits(0);
     assert_eq!(project.read("t/a.sh"), before.replace('7', "1").replace("old", "a\n#     b"));
+}
+
+#[test]
+fn bless_uses_a_sidecar_where_front_matter_has_no_room() {
+    let program = "# ---\n# { title: t }\n# ---\necho 1\n";
+    let project = project(YAML, &format!("-- t/a.sh --\n{program}"));
+    project.run("bless").exits(0);
+    assert_eq!([project.read("t/a.sh"), project.read("t/a.stdout")], [program, "1\n"]);
 }

@@ -77,3 +77,10 @@ fn bless_writes_the_projects_own_comments() {
     project.write("t/a.sh", "printf 1 # expect: 0\n");
     project.run("bless").exits(1).says("no comment of this suite can state `1`");
 }
+
+#[test]
+fn bless_does_not_end_a_block_comment_early() {
+    let suite = "files = '*.sh'\ninline.patterns = [{ comment = '#| out: {text} |#', field = 'stdout' }]";
+    let project = project(suite, "-- a.sh --\necho 'a |# b' #| out: old |#\n");
+    project.run("bless").exits(1).says("no comment of this suite can state");
+}

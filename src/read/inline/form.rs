@@ -117,7 +117,14 @@ impl Form {
     /// A comment for `item`, which the caller must try to read back.
     pub fn spell(&self, engine: Option<&str>, item: &[u8]) -> Option<BString> {
         let groups = self.reads_value.captures(item)?;
-        let comment = fill(self.comment.as_ref()?, &groups, ("engine", engine.unwrap_or_default()));
+        let template = self.comment.as_ref()?;
+        // The end of a block comment must not come early.
+        if let [_, .., Part::Literal(end)] = &template.parts[..]
+            && groups.iter().skip(1).flatten().any(|group| group.as_bytes().contains_str(end.trim()))
+        {
+            return None;
+        }
+        let comment = fill(template, &groups, ("engine", engine.unwrap_or_default()));
         Some(if groups.name("text").is_some_and(|it| it.is_empty()) {
             comment.trim_end().into()
         } else {

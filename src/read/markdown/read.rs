@@ -74,7 +74,9 @@ pub fn page(
             }
         };
         found.problems.extend(read.err());
-        page.copied.add(0).map_err(|problem| problem.at(&Place::file(file.clone())))?;
+        if page.copied.is_spent() {
+            break;
+        }
     }
     found.cases.append(&mut page.cases);
     Ok(())
@@ -169,7 +171,7 @@ impl Page<'_> {
         };
         if let Some((earlier, place)) = text_of("with") {
             let base = self.earlier(&earlier).map_err(|problem| problem.at(place))?;
-            self.copied.add(base.len()).map_err(|problem| problem.at(&Place::file(self.file.clone())))?;
+            self.copied.add(base.len())?;
             program = Arc::new([&base[..], &program[..]].concat().into());
         }
         let name = text_of("name").map_or(self.count.to_string(), |(name, _)| name);

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
+use super::setting::Setting;
 use super::{toml, yaml};
-use crate::case::{Case, Edit, Slot, Value};
+use crate::case::{Case, Slot, Value};
 use crate::config::Node;
 use crate::config::shape::{Key, Shape, key};
 use crate::diagnostic::{Diagnostic, Place, Result};
@@ -17,7 +18,7 @@ use crate::read::{Context, Found, Reader};
 pub(super) const DEEPEST: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Format {
+pub(super) enum Format {
     Yaml,
     Toml,
 }
@@ -65,7 +66,7 @@ impl Format {
         if self == Self::Yaml { "---" } else { "+++" }
     }
 
-    fn parse(self, text: &str) -> Result<Vec<Entry>, Flaw> {
+    pub fn parse(self, text: &str) -> Result<Vec<Entry>, Flaw> {
         if self == Self::Yaml { yaml::entries(text) } else { toml::entries(text) }
     }
 
@@ -100,41 +101,24 @@ impl Format {
         }
         Ok(())
     }
-
-    /// Text in a way that both formats read, and that cannot end the comment.
-    fn quote(value: &str, closer: &str) -> String {
-        let escape = |c: char| format!("\\u{:04X}", c as u32);
-        let mut quoted = String::from('"');
-        for c in value.chars() {
-            match c {
-                '\n' => quoted.push_str("\\n"),
-                '"' | '\\' => quoted.extend(['\\', c]),
-                '\u{2028}' | '\u{2029}' | '\u{feff}' => quoted.push_str(&escape(c)),
-                _ if c.is_control() => quoted.push_str(&escape(c)),
-                _ => quoted.push(c),
-            }
-        }
-        if !closer.is_empty() {
-            quoted = quoted.replace(closer, &closer.chars().map(escape).collect::<String>());
-        }
-        quoted + "\""
-    }
 }
 
 /// The lines between the first two fences.
-struct Block<'a> {
-    opening: Line<'a>,
-    closing: Line<'a>,
+pub(super) struct Block<'a> {
+    pub opening: Line<'a>,
+    pub closing: Line<'a>,
     /// What starts each line, where those are line comments.
-    prefix: &'a [u8],
+    pub prefix: &'a [u8],
+    /// What follows the closing fence, to end a block comment.
+    pub closer: &'a [u8],
     /// The lines less their prefixes.
-    text: String,
+    pub text: String,
     /// Where each line starts in `text`, and where that is in the file.
     starts: Vec<(usize, usize)>,
 }
 
 impl<'a> Block<'a> {
-    fn find(format: Format, content: &'a [u8]) -> Result<Option<Self>, Flaw> {
+    pub fn find(format: Format, content: &'a [u8]) -> Result<Option<Self>, Flaw> {
         let fence = format.fence();
         let mut lines = stated::lines(content);
         let opens = |line: Line<'a>| Some((line, around(line.text, fence).filter(|it| it.1.is_empty())?.0));
@@ -150,7 +134,7 @@ impl<'a> Block<'a> {
                 _ => inside.push(line),
             }
         };
-        let prefix = around(closing.text, fence).unwrap_or_default().0;
+        let (prefix, closer) = around(closing.text, fence).unwrap_or_default();
         let prefix = if prefix.trim().is_empty() { &[] } else { prefix };
         let (mut text, mut starts) = (String::new(), Vec::new());
         for line in inside {
@@ -162,10 +146,10 @@ impl<'a> Block<'a> {
             text.push_str(rest.to_str().map_err(|_| ("the front matter is not UTF-8".into(), line.number))?);
             text.push('\n');
         }
-        Ok(Some(Self { opening, closing, prefix, text, starts }))
+        Ok(Some(Self { opening, closing, prefix, closer, text, starts }))
     }
 
-    fn file_offset(&self, at: usize) -> usize {
+    pub fn file_offset(&self, at: usize) -> usize {
         let (line, start) = self.starts[self.starts.partition_point(|(line, _)| *line <= at) - 1];
         start + at - line
     }
@@ -177,46 +161,4 @@ fn around<'a>(line: &'a [u8], fence: &str) -> Option<(&'a [u8], &'a [u8])> {
     let is_marker = |text: &[u8]| text.len() <= 8 && !text.iter().any(u8::is_ascii_alphanumeric);
     let is_rule = before.last() == fence.as_bytes().first();
     (is_marker(before) && is_marker(after) && !is_rule).then_some((before, after.trim()))
-}
-
-/// An entry of the front matter; with no key, the place for a new one.
-#[derive(Debug)]
-struct Setting {
-    format: Format,
-    key: Option<String>,
-    keys: Arc<Vec<(Arc<str>, String)>>,
-}
-
-impl Slot for Setting {
-    fn write(&self, case: &Case, field: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
-        let block = Block::find(self.format, content).ok().flatten().ok_or(stated::CHANGED)?;
-        let entries = self.format.parse(&block.text).map_err(|_| stated::CHANGED)?;
-        let value = value.to_str().map_err(|_| "it is not UTF-8, and front matter is")?;
-        let closer = around(block.closing.text, self.format.fence()).unwrap_or_default().1.to_str_lossy();
-        let prefix = block.prefix.to_str_lossy();
-        let file = stated::source_file(case)?;
-        let spelled = if field == "exit" { value.trim().to_owned() } else { Format::quote(value, &closer) };
-        let Some(key) = &self.key else {
-            let (_, key) =
-                self.keys.iter().find(|(name, _)| **name == *field).ok_or("it has a file of its own")?;
-            // In TOML a later line could be inside a table.
-            let (at, sign) = match self.format {
-                Format::Yaml => (block.closing.start, ":"),
-                Format::Toml => (block.opening.next, " ="),
-            };
-            let indent = if self.format == Format::Yaml { yaml::indent(&block.text) } else { "" };
-            let line = format!("{prefix}{indent}{key}{sign} {spelled}\n");
-            return Ok(vec![stated::splice(file, content, at..at, line.as_bytes())]);
-        };
-        let span = entries.into_iter().find(|entry| entry.key == *key).and_then(|entry| entry.span);
-        let span = span.ok_or("it is not written as one plain, quoted or block value")?;
-        let is_safe = field != "exit" && (closer.is_empty() || !value.contains(&*closer));
-        let as_block = yaml::block(&block.text[span.clone()], value).filter(|_| is_safe);
-        let spelled = as_block.map_or(spelled, |lines| {
-            let prefixed = |line: &String| format!("\n{}", format!("{prefix}{line}").trim_end());
-            "|".to_owned() + &lines.iter().map(prefixed).collect::<String>()
-        });
-        let range = block.file_offset(span.start)..block.file_offset(span.end);
-        Ok(vec![stated::splice(file, content, range, spelled.as_bytes())])
-    }
 }

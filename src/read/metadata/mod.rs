@@ -1,6 +1,7 @@
 //! `metadata`: a file of `key=value` lines beside each case.
 
 pub mod front_matter;
+mod setting;
 mod toml;
 mod yaml;
 
