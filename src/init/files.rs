@@ -44,7 +44,7 @@ pub fn find(tree: &mut Tree) -> Vec<Suite> {
         keys.extend(evidence.spellings.keys(|field| format!("{{stem}}.{field}")));
         keys.extend(evidence.comments.keys().into_iter().filter(|_| has_comments));
         let found = format!("{} with {layout}: {glob}", text::count(count, "file"));
-        suites.push(Suite { home, found, engine: Engine::File, keys });
+        suites.push(Suite { size: count, home, found, engine: Engine::File, keys });
     }
     suites
 }
@@ -101,5 +101,5 @@ pub fn guess(tree: &Tree) -> Suite {
     let glob = tree::glob(&home, &format!("**/*.{}", globset::escape(&extension)));
     let found =
         format!("Each file is a case. `crosscheck bless` writes what a.{extension} prints into a.stdout.");
-    Suite { home, found, engine: Engine::File, keys: vec![set("files", [glob])] }
+    Suite { size: 0, home, found, engine: Engine::File, keys: vec![set("files", [glob])] }
 }

@@ -94,5 +94,5 @@ fn suite(tree: &Tree, dirs: &[&String]) -> (Suite, BTreeSet<String>) {
         keys.push(set("ignore", others.difference(&taken).map(|dir| globset::escape(dir))));
     }
     let found = format!("fixture directories: {glob}");
-    (Suite { home, found, engine: Engine::File, keys }, taken)
+    (Suite { size: dirs.len(), home, found, engine: Engine::File, keys }, taken)
 }

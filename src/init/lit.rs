@@ -67,7 +67,7 @@ fn suite(home: &str, config: &str, scripts: &[&String]) -> Suite {
         names.iter().take(MOST_SUBSTITUTIONS).map(|name| format!(r#"# substitutions.{} = """#, string(name))),
     );
     let found = format!("{} with RUN lines: {glob}", text::count(scripts.len(), "file"));
-    Suite { home: home.into(), found, engine: Engine::Lit, keys }
+    Suite { size: scripts.len(), home: home.into(), found, engine: Engine::Lit, keys }
 }
 
 /// The strings in `config.NAME = [...]`.

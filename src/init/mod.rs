@@ -6,6 +6,7 @@ mod inline;
 mod lit;
 mod role;
 mod spec;
+mod transcripts;
 mod tree;
 
 use std::fmt::Write as _;
@@ -19,7 +20,11 @@ use crate::{paths, text};
 use tree::Tree;
 
 /// The most telling layouts come first, since each takes its files out of the tree.
-const LAYOUTS: &[fn(&mut Tree) -> Vec<Suite>] = &[lit::find, spec::find, fixtures::find, files::find];
+const LAYOUTS: &[fn(&mut Tree) -> Vec<Suite>] =
+    &[lit::find, spec::find, fixtures::find, transcripts::find, files::find];
+
+/// A tree with more is several projects.
+const MOST_SUITES: usize = 6;
 
 pub struct Draft {
     pub config: String,
@@ -28,6 +33,8 @@ pub struct Draft {
 }
 
 struct Suite {
+    /// About how many cases it has.
+    size: usize,
     /// The directory or file that it is named after.
     home: String,
     /// Such as "12 files with sidecars".
@@ -37,25 +44,28 @@ struct Suite {
     keys: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 enum Engine {
     /// It is given the case's file.
     File,
     /// It reads the case on stdin.
     Stdin,
+    /// It runs on a terminal, and this line of TOML gives its prompt.
+    Repl(String),
     Lit,
 }
 
 impl Engine {
-    fn name(self) -> &'static str {
+    fn name(&self) -> &'static str {
         match self {
             Self::File => "main",
             Self::Stdin => "filter",
+            Self::Repl(_) => "repl",
             Self::Lit => "lit",
         }
     }
 
-    fn keys(self, program: &str) -> Vec<String> {
+    fn keys(&self, program: &str) -> Vec<String> {
         let run = |rest: &str| set("run", [format!("{{root}}/{}{rest}", text::quote(program.as_bytes()))]);
         match self {
             Self::File => vec![
@@ -65,6 +75,7 @@ impl Engine {
                 r#"# steps = ["{root}/build/bin/mycc {source} -o prog", "./prog {args}"]"#.into(),
             ],
             Self::Stdin => vec![run(""), set("stdin", ["{source}"])],
+            Self::Repl(prompt) => vec![run(""), prompt.clone()],
             Self::Lit => vec![
                 "# RUN lines find their tools here.".into(),
                 set("env.PATH", [format!("{{root}}/{}:$PATH", paths::parent(program))]),
@@ -77,6 +88,12 @@ pub fn draft(root: &Path) -> Draft {
     let mut tree = Tree::survey(root);
     let mut suites: Vec<Suite> = LAYOUTS.iter().flat_map(|find| find(&mut tree)).collect();
     let mut notes: Vec<String> = tree.leftovers();
+    suites.sort_by_key(|suite| std::cmp::Reverse(suite.size));
+    let rest = suites.split_off(suites.len().min(MOST_SUITES));
+    let left_out = |next: &Suite| {
+        format!("left out: {}, such as {}", text::count(rest.len(), "smaller suite"), next.found)
+    };
+    notes.extend(rest.first().map(left_out));
     let mut summary: Vec<String> = suites.iter().map(|suite| format!("  found {}", suite.found)).collect();
     if suites.is_empty() {
         summary.push("  found no expectations in a layout that it knows, so the suite is a guess".into());
@@ -101,25 +118,25 @@ pub fn draft(root: &Path) -> Draft {
 fn render(notes: &[String], suites: &[Suite], program: &str) -> String {
     let comment = |text: &String| format!("# {}\n", text::visible(text.as_bytes()));
     let mut config: String = notes.iter().map(comment).collect();
-    let mut engines: Vec<Engine> = Vec::new();
-    for suite in suites {
-        if !engines.contains(&suite.engine) {
-            engines.push(suite.engine);
-            _ = writeln!(
-                config,
-                "\n[engine.{}]\n{}",
-                suite.engine.name(),
-                suite.engine.keys(program).join("\n")
-            );
+    let (mut engines, mut engine_names): (Vec<&Engine>, Vec<String>) = Default::default();
+    for Suite { engine, .. } in suites {
+        if !engines.contains(&engine) {
+            let name = unused_name(engine.name(), &engine_names);
+            _ = writeln!(config, "\n[engine.{name}]\n{}", engine.keys(program).join("\n"));
+            engines.push(engine);
+            engine_names.push(name);
         }
     }
     let mut names: Vec<String> = Vec::new();
     for suite in suites {
         let name = unused_name(&suite.home, &names);
-        _ = writeln!(config, "\n{}[suite.{name}]\n{}", comment(&suite.found), suite.keys.join("\n"));
-        if engines.len() > 1 {
-            _ = writeln!(config, "engines = [\"{}\"]", suite.engine.name());
+        _ = writeln!(config, "\n{}[suite.{name}]", comment(&suite.found));
+        if let Some(own) =
+            engines.iter().position(|engine| **engine == suite.engine).filter(|_| engines.len() > 1)
+        {
+            _ = writeln!(config, "engines = [\"{}\"]", engine_names[own]);
         }
+        _ = writeln!(config, "{}", suite.keys.join("\n"));
         names.push(name);
     }
     config

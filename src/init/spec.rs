@@ -13,6 +13,8 @@ pub fn find(tree: &mut Tree) -> Vec<Suite> {
     let Some(first) = files.first() else { return Vec::new() };
     files.iter().for_each(|path| tree.take_file(path));
     vec![Suite {
+        // Each holds many cases.
+        size: usize::MAX,
         home: "spec".into(),
         found: format!(
             "{} with fenced examples, such as {}",

@@ -66,6 +66,19 @@ fn events_hold_what_the_json_report_does() {
 }
 
 #[test]
+fn events_of_a_gate_hold_each_job_of_each_stage() {
+    let stages =
+        "[stage.one]\nsuites = ['main']\n[stage.two]\nsuites = ['main']\nneeds = ['one']\nenv.CODE = '1'\n";
+    let project = Project::new(&format!("{SH}{stages}"), "-- tests/a.sh --\nexit ${CODE:-0}\n");
+    project.run("gate --report events=e").exits(1);
+    let events = events(&project.read("e"));
+    assert_eq!(
+        events.iter().filter_map(|event| event["verdict"].as_str()).collect::<Vec<_>>(),
+        ["pass", "fail"]
+    );
+}
+
+#[test]
 fn events_arrive_while_the_run_goes_on() {
     let project = Project::new(&format!("{SH}cwd = 'root'\n"), "-- tests/a.sh --\n");
     project.write("tests/b.sh", "until [ -e go ]; do sleep 0.02; done");

@@ -36,6 +36,7 @@ fn the_page_works() {
     the_keyboard_reaches_everything(browser);
     themes_follow_the_system_or_a_choice(browser);
     output_stays_text(browser);
+    a_terminal_job_shows_its_screen(browser);
     a_run_that_did_not_start_says_why(browser);
 }
 
@@ -105,6 +106,13 @@ fn output_stays_text(browser: &mut Browser) {
     shows(browser, "#rows", "<b>a,b:");
     browser.press("2 3");
     assert_eq!(browser.eval("document.querySelectorAll('img, b').length"), 0);
+}
+
+fn a_terminal_job_shows_its_screen(browser: &mut Browser) {
+    let config =
+        "[engine.sh]\nrun = 'sh'\nprompt = '> '\nenv.PS1 = '> '\n[suite.main]\ntranscripts = '*.session'\n";
+    show(browser, &Project::new(config, "-- a.session --\n> echo one\none\n> echo two\nthree\n"), 1);
+    shows(browser, ".screen", "> echo one\none\n> echo two\ntwo");
 }
 
 fn a_run_that_did_not_start_says_why(browser: &mut Browser) {

@@ -4,9 +4,10 @@ use crate::support::{Project, Run};
 
 /// The tree's program is `sh` under the project's name.
 fn tree(files: &str) -> Project {
-    let project = Project::named("tiny", "", files);
+    let project = Project::named("tiny", "", "");
     project.remove("crosscheck.toml");
     project.write("build/tiny", "#!/bin/sh\nexec sh \"$@\"\n");
+    project.add(files);
     project
 }
 
@@ -118,6 +119,43 @@ fn lit_tests_need_no_config_of_their_own() {
 }
 
 #[test]
+fn transcripts_of_both_styles_get_a_prompt() {
+    let files = r#"
+-- build/tiny --
+#!/bin/sh
+while printf 'tiny> '; read -r line; do echo $(($line)); done
+-- docs/sum.session --
+tiny> 1 + 1
+2
+-- tests/pasted.txt --
+tiny> 2 * 3
+6
+tiny> 2 * 4
+9
+-- tests/steps/results.calc --
+;; Subtraction
+5 - 1
+;=>4
+"#;
+    init_and_run(&tree(files)).exits(1).has("sum:repl=pass pasted:repl=fail results:repl2=pass");
+}
+
+#[test]
+fn files_saved_on_windows_give_the_same_config() {
+    let files =
+        [("tests/a.my", "// expect: 1\n"), ("t/a.txt", ">>> 1\n1\n>>> 2\n"), ("lit-test/a.s", "RUN: true\n")];
+    let [plain, windows] = [("", "\n"), ("\u{feff}", "\r\n")].map(|(mark, newline)| {
+        let project = tree("");
+        files
+            .iter()
+            .for_each(|(path, text)| project.write(path, format!("{mark}{}", text.replace('\n', newline))));
+        project.run("init --print").exits(0).output.clone()
+    });
+    assert_eq!(plain.matches("[suite.").count(), 3, "{plain}");
+    assert_eq!(plain, windows);
+}
+
+#[test]
 fn odd_names_are_quoted() {
     let project = tree("");
     project.write("my \"tests\" [1] {a}/a b.my", "echo a");
@@ -129,6 +167,18 @@ fn odd_names_are_quoted() {
 fn files_that_no_suite_takes_are_pointed_out() {
     let project = tree("-- tests/run/a.my --\n-- tests/run/a.out --\n-- tests/other/b.my --\n");
     project.run("init").exits(0).says("in no suite: 1 `.my` file, such as tests/other/b.my");
+}
+
+#[test]
+fn a_tree_of_many_projects_keeps_its_largest_suites() {
+    let project = tree("");
+    (0..10).for_each(|number| project.write(&format!("p{number}/tests/a.my"), "# expect: 1"));
+    project.write("p9/tests/b.my", "");
+    let run = project.run("init --print");
+    assert_eq!(
+        run.says("p9/tests/*.my").says("left out: 4 smaller suites").output.matches("[suite.").count(),
+        6
+    );
 }
 
 #[test]

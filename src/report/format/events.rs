@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::conclusion;
@@ -33,12 +33,13 @@ pub struct Events {
     /// The first failure to write, after which the run goes on without the stream.
     result: io::Result<()>,
     has_started: bool,
-    sent: HashSet<[Arc<str>; 3]>,
+    /// How often each job was sent: two stages of a gate can run the same one.
+    sent: HashMap<[Arc<str>; 3], usize>,
 }
 
 impl Events {
     pub fn new(out: Box<dyn Write + Send>) -> Self {
-        Self { out, result: Ok(()), has_started: false, sent: HashSet::default() }
+        Self { out, result: Ok(()), has_started: false, sent: HashMap::default() }
     }
 
     /// Also sends the jobs that never ran, so that the stream holds all that the report does.
@@ -46,7 +47,12 @@ impl Events {
         if !self.has_started {
             self.start(report.jobs.len());
         }
-        report.jobs.iter().for_each(|job| self.job(job));
+        for job in &report.jobs {
+            match self.sent.get_mut(&names(job)).filter(|times| **times > 0) {
+                Some(times) => *times -= 1,
+                None => self.send(&Event::Job(job)),
+            }
+        }
         self.send(&Event::End {
             conclusion: conclusion(report),
             jobs: report.jobs.len(),
@@ -75,8 +81,11 @@ impl Observer for Events {
     }
 
     fn job(&mut self, record: &Record) {
-        if self.sent.insert([&record.suite, &record.case, &record.engine].map(Arc::clone)) {
-            self.send(&Event::Job(record));
-        }
+        *self.sent.entry(names(record)).or_default() += 1;
+        self.send(&Event::Job(record));
     }
+}
+
+fn names(job: &Record) -> [Arc<str>; 3] {
+    [&job.suite, &job.case, &job.engine].map(Arc::clone)
 }
