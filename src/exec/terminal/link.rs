@@ -14,6 +14,8 @@ use crate::exec::process::Limits;
 use crate::sys::Interest;
 use crate::sys::pty::{Activity, Pty};
 
+/// Some editors read one small buffer for each wake-up, and leave the rest until more comes.
+const LONGEST_WRITE: usize = 512;
 /// No event says that a program has begun to wait, so we look again after naps that double.
 const FIRST_NAP: Duration = Duration::from_micros(10);
 const LONGEST_NAP: Duration = Duration::from_millis(10);
@@ -120,9 +122,12 @@ impl<'a> Link<'a> {
             Input::Pause(length) => return self.outbox.push_back(Outgoing::Pause(*length)),
             Input::Resize(_) | Input::Answer => return,
         };
-        match self.outbox.back_mut() {
-            Some(Outgoing::Bytes(earlier)) => earlier.extend(bytes),
-            _ => self.outbox.push_back(Outgoing::Bytes(bytes)),
+        for (index, piece) in bytes.chunks(LONGEST_WRITE).enumerate() {
+            self.outbox.extend((index > 0).then_some(Outgoing::Gap));
+            match self.outbox.back_mut() {
+                Some(Outgoing::Bytes(earlier)) => earlier.extend(piece),
+                _ => self.outbox.push_back(Outgoing::Bytes(piece.to_vec())),
+            }
         }
     }
 

@@ -101,13 +101,7 @@ impl Screen {
             return self.text.split_once_str("\n").map(|(_, output)| output);
         }
         let text = self.text.strip_prefix(&self.before[..]).unwrap_or(&self.text);
-        Some(match text {
-            _ if self.echo == Echo::Hidden => text,
-            [b'^', b'@'..=b'_', b'\n', rest @ ..] | [b'^', b'@'..=b'_', rest @ ..] | [b'\n', rest @ ..] => {
-                rest
-            }
-            _ => text,
-        })
+        Some(if self.echo == Echo::Brief { after_brief_echo(text) } else { text })
     }
 
     /// How much text is held, and how much of its end can still change.
@@ -246,6 +240,15 @@ impl Screen {
             restore(&last, &mut text);
         }
         text
+    }
+}
+
+/// Editors write a space to make the cursor wrap.
+fn after_brief_echo(text: &[u8]) -> &[u8] {
+    match text {
+        [b'^', b'@'..=b'_', rest @ ..] => rest.strip_prefix(b"\n").unwrap_or(rest),
+        [b' ', b'\n', rest @ ..] | [b'\n', rest @ ..] => rest,
+        _ => text,
     }
 }
 

@@ -1,0 +1,4 @@
+$env.config.show_banner = false
+$env.PROMPT_COMMAND = ""
+$env.PROMPT_COMMAND_RIGHT = ""
+$env.PROMPT_INDICATOR = "> "
