@@ -13,6 +13,7 @@ mod scale;
 mod shards;
 mod spec;
 mod table;
+mod terminal;
 mod tiny;
 
 const ROWS: &[(&str, fn())] = &[
@@ -31,6 +32,7 @@ const ROWS: &[(&str, fn())] = &[
     ("table", table::run),
     ("batch", spec::batch),
     ("spec", spec::load),
+    ("terminal", terminal::run),
     ("fuzz", hunt::fuzz),
     ("reduce", hunt::reduce),
 ];

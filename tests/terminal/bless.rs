@@ -14,7 +14,7 @@ fn blesses(project: &Project, file: &str, expected: &str) {
 #[test]
 fn outputs_are_added_changed_and_removed() {
     let before = "A title\n>>> echo new\n>>> echo changed\nold\n#! contains chan\nolder\n>>> true\ngone\n>>> echo 1; exit 2";
-    let after = "#! exit 2\nA title\n>>> echo new\nnew\n>>> echo changed\nchanged\n#! contains chan\n>>> true\n>>> echo 1; exit 2\n1\n";
+    let after = "#! exit 2\nA title\n>>> echo new\nnew\n>>> echo changed\nchanged\n#! contains chan\n>>> true\n>>> echo 1; exit 2\n1";
     let project = plain("", "", "");
     for ending in ["\n", "\r\n"] {
         project.write("a.t", before.replace('\n', ending));

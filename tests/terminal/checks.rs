@@ -6,6 +6,8 @@ use crate::{BASH, bash, plain, support::Project};
 fn a_pasted_session_passes_and_is_cached() {
     let project = plain("", "", "-- a.t --\nA banner.\n>>> x=6\n>>> echo $((x * 7)); echo\n42\n\n>>> \n");
     project.run("").exits(0).has("a=pass");
+    #[cfg(target_os = "linux")]
+    project.run("").ran("");
     project.run("lint").exits(0);
     project.write("a.t", ">>> x=5\n>>> echo $((x * 7)); echo\n42\n\n>>> \n");
     project.run("").exits(1).has("a=fail");
@@ -147,7 +149,7 @@ fn a_diagnostic_is_what_follows_the_marker() {
 #! quiet
 "#;
     plain("", "terminal.diagnostic = 'error: '", files).run("").has("found=pass before=fail loud=fail");
-    plain("", "", files).run("").exits(2).says("loud.t:2").says("terminal.diagnostic");
+    plain("", "", files).run("").exits(2).says("before.t:2").says("terminal.diagnostic");
 }
 
 #[test]
@@ -182,6 +184,9 @@ bye
 -- prompted.t --
 >>> exit 0
 >>>
+-- awaited.t --
+>>> echo nearly; exit 0
+#! await quite
 -- signal.t --
 >>> kill -SEGV $$
 #! any
@@ -199,7 +204,7 @@ bye
 "#;
     let run = plain("", "", files).run("");
     run.has(
-        "stated=pass unstated=fail early=fail prompted=fail signal=crash panic=crash tidy=pass untidy=fail",
+        "stated=pass unstated=fail early=fail prompted=fail awaited=fail signal=crash panic=crash tidy=pass untidy=fail",
     );
     run.says("+ isig\n").says("+ hidden cursor\n");
 }

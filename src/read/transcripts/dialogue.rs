@@ -104,7 +104,7 @@ impl<'a> Builder<'a> {
                 let size = keystrokes::size(&text.to_str_lossy())?;
                 self.begin(Exchange::of(vec![Input::Resize(size)]), text, place);
             }
-            Kind::Await => self.add_await(utf8(text)?)?,
+            Kind::Await => self.add_await(utf8(text)?, place)?,
             Kind::Reply => self.add_reply(text, place)?,
             Kind::Prompt => self.add_prompt(&unescape(text)?, place)?,
             Kind::Text => self.add_exact(text, place),
@@ -170,7 +170,7 @@ impl<'a> Builder<'a> {
         self.check(name, Value::List(vec![item.into()]), place, None);
     }
 
-    fn add_await(&mut self, pattern: &str) -> Result<()> {
+    fn add_await(&mut self, pattern: &str, place: &Place) -> Result<()> {
         if config::regex(pattern)?.is_match(b"") {
             return Err(Diagnostic::new("this matches empty output, so it would not wait at all"));
         }
@@ -178,7 +178,8 @@ impl<'a> Builder<'a> {
             return Err(Diagnostic::new("this step already has an `await`"));
         }
         self.exchange().until = Until::Output(pattern.to_owned());
-        self.open().is_lifted = true;
+        // The wait also ends when the program does.
+        self.check_output("stdout_matches", pattern.as_bytes(), place);
         Ok(())
     }
 
@@ -267,9 +268,7 @@ impl<'a> Builder<'a> {
             let spec = self.context.suite.field(&field.name);
             spec.is_some_and(|spec| spec.is_expectation()) && &*field.name != fields::PROMPT_KIND
         };
-        let awaits =
-            self.dialogue.exchanges.iter().any(|exchange| matches!(exchange.until, Until::Output(_)));
-        if !awaits && !self.case.fields.iter().any(is_check) {
+        if !self.case.fields.iter().any(is_check) {
             return Err(Diagnostic::new("this session checks nothing").at(&self.case.place));
         }
         Ok(Case { steps: Some(Arc::new(OwnSteps::Session(self.dialogue))), ..self.case })
