@@ -44,4 +44,5 @@ fn the_three_way_example_is_green() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/three-way");
     Run::of(&mut command_in(&root, "lint")).exits(0);
     Run::of(&mut command_in(&root, "run")).exits(0).says("oracle-known-defect").says("oracle-unavailable");
+    Run::of(&mut command_in(&root, "gate")).exits(0).says("bootstrap");
 }

@@ -26,8 +26,8 @@ pub struct Form {
 }
 
 /// A part of a field's value that one comment can state.
-pub struct Item {
-    pub length: usize,
+pub struct Item<'a> {
+    pub text: &'a [u8],
     pub about: Option<usize>,
 }
 
@@ -109,9 +109,9 @@ impl Form {
     }
 
     /// The start of `value`, if this form can state it.
-    pub fn item(&self, value: &[u8]) -> Option<Item> {
+    pub fn item<'a>(&self, value: &'a [u8]) -> Option<Item<'a>> {
         let groups = self.reads_value.captures(value)?;
-        Some(Item { length: groups.get_match().len(), about: number(&groups) })
+        Some(Item { text: groups.get_match().as_bytes(), about: number(&groups) })
     }
 
     /// A comment for `item`, which the caller must try to read back.

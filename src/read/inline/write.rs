@@ -186,7 +186,7 @@ impl Program<'_> {
     fn tied(&self, value: &[u8]) -> Edits {
         let items = self.items(value)?;
         let mut unmet: HashMap<&[u8], usize> = HashMap::default();
-        items.iter().for_each(|(item, _)| *unmet.entry(item).or_default() += 1);
+        items.iter().for_each(|item| *unmet.entry(item.text).or_default() += 1);
         let mut take = |item: &[u8]| unmet.get_mut(item).filter(|n| **n > 0).map(|n| *n -= 1).is_some();
         let mut stale: HashMap<Option<usize>, VecDeque<&Mark>> = HashMap::default();
         for mark in self.marks.iter().filter(|mark| !take(&mark.value)) {
@@ -194,7 +194,7 @@ impl Program<'_> {
         }
         let (mut edits, mut taken) = (Vec::new(), HashSet::default());
         let mut added: BTreeMap<Spot, Vec<BString>> = BTreeMap::new();
-        for (item, about) in items.into_iter().filter(|(item, _)| take(item)) {
+        for Item { text: item, about } in items.into_iter().filter(|item| take(item.text)) {
             match stale.get_mut(&about).and_then(VecDeque::pop_front) {
                 Some(mark) => edits.push(self.replace(mark, item)?),
                 None => {
@@ -217,14 +217,14 @@ impl Program<'_> {
     }
 
     /// Splits a value into what single comments state, each with the line that it names.
-    fn items<'v>(&self, mut value: &'v [u8]) -> Result<Vec<(&'v [u8], Option<usize>)>, String> {
+    fn items<'v>(&self, mut value: &'v [u8]) -> Result<Vec<Item<'v>>, String> {
         let mut items = Vec::new();
         while let Some(line) = value.lines_with_terminator().next() {
-            let ready = || Some(Item { length: line.len(), about: Some(diagnostic(line)?.0) });
+            let ready = || Some(Item { text: line, about: Some(diagnostic(line)?.0) });
             let item = self.forms().find_map(|form| form.item(value)).or_else(ready);
-            let Item { length, about } = item.ok_or_else(|| unspellable(line))?;
-            items.push((&value[..length], about));
-            value = &value[length..];
+            let item = item.ok_or_else(|| unspellable(line))?;
+            value = &value[item.text.len()..];
+            items.push(item);
         }
         Ok(items)
     }
