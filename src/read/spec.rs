@@ -36,8 +36,8 @@ impl Reader for Spec {
 
     fn read(&self, context: &Context, found: &mut Found) {
         for file in context.files(&self.0, found) {
-            let read =
-                context.read(&file).and_then(|text| read_file(context, &file, &text, &mut found.cases));
+            let read = stated::read(context, &file)
+                .and_then(|text| read_file(context, &file, &text, &mut found.cases));
             found.problems.extend(read.err());
         }
     }

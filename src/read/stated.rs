@@ -33,6 +33,20 @@ impl Line<'_> {
     }
 }
 
+/// A file of lines. One whose lines end in carriage returns alone would read as a single line.
+pub fn read(context: &Context, file: &Arc<str>) -> Result<Vec<u8>> {
+    let content = context.read(file)?;
+    let is_utf16 = content.starts_with(b"\xff\xfe") || content.starts_with(b"\xfe\xff");
+    let (message, help) = match content.contains(&b'\n') {
+        _ if is_utf16 => ("this file is UTF-16", "save it as UTF-8"),
+        false if content.contains(&b'\r') => {
+            ("its lines end in a carriage return alone", "save it with LF or CRLF")
+        }
+        _ => return Ok(content),
+    };
+    Err(Diagnostic::new(message).help(help).at(&Place::file(file.clone())))
+}
+
 /// The lines of a file, after its byte order mark.
 pub fn lines(content: &[u8]) -> impl Iterator<Item = Line<'_>> {
     let body = text::without_bom(content);

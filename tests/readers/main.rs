@@ -39,6 +39,17 @@ fn from_windows(text: &str) -> String {
 }
 
 #[test]
+fn a_file_that_cannot_be_split_into_lines_is_an_error() {
+    let suites = [markdown::SUITE, "sections = 't/*.md'", "spec = 't/*.md'"];
+    for (content, cause) in [(&b"a\rb\r"[..], "carriage return alone"), (b"\xff\xfea\0\n\0", "UTF-16")] {
+        for project in suites.map(|suite| project(suite, "")) {
+            project.write("t/a.md", content);
+            project.run("").exits(2).says("t/a.md").says(cause);
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs CHICKEN and Guile"]
 fn the_three_way_example_is_green() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/three-way");

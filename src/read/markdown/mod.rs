@@ -68,7 +68,8 @@ impl Reader for Markdown {
 
     fn read(&self, context: &Context, found: &mut Found) {
         for file in context.files(&self.files, found) {
-            let read = context.read(&file).and_then(|text| read::page(self, context, &file, &text, found));
+            let read =
+                stated::read(context, &file).and_then(|text| read::page(self, context, &file, &text, found));
             found.problems.extend(read.err());
         }
     }

@@ -52,7 +52,7 @@ impl Reader for Metadata {
         for case in &mut found.cases {
             let files = case.fields.iter().filter(|it| &*it.name == FIELD && it.value == Value::File);
             for file in files.cloned().collect::<Vec<_>>() {
-                let content = match context.read(&file.place.file) {
+                let content = match stated::read(context, &file.place.file) {
                     Ok(content) => content,
                     Err(problem) => {
                         found.problems.push(problem);

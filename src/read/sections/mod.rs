@@ -53,7 +53,8 @@ pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
 impl Reader for Sections {
     fn read(&self, context: &Context, found: &mut Found) {
         for file in context.files(&self.files, found) {
-            let read = context.read(&file).and_then(|content| self.read_file(context, &file, &content));
+            let read =
+                stated::read(context, &file).and_then(|content| self.read_file(context, &file, &content));
             match read {
                 Ok(cases) => found.cases.extend(cases),
                 Err(problem) => found.problems.push(problem),
