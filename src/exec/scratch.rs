@@ -12,8 +12,8 @@ use std::time::{Duration, SystemTime};
 use bstr::{BString, ByteSlice};
 
 use super::task::{PRIVATE, Seed, SeedContent};
-use crate::lock;
 use crate::sys::{self, files, files::Stamp};
+use crate::{lock, paths};
 
 pub const PARTS: [&str; 3] = ["work", "home", "tmp"];
 
@@ -149,18 +149,27 @@ impl Scratch {
 
     pub fn plant(&mut self, seed: &Seed) -> io::Result<()> {
         self.used = true;
-        let path = self.work_dir().join(sys::path(&seed.path));
+        let path = paths::tidy(&self.work_dir().join(sys::path(&seed.path)));
         if seed.path.contains(&b'/') {
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            self.make_parents(&path)?;
         }
         match &seed.content {
-            SeedContent::Bytes(bytes) => fs::write(&path, self.fill(bytes)),
-            SeedContent::Copy(from) => copy(&sys::path(from).canonicalize()?, &path),
+            SeedContent::Bytes(bytes) => unlink(&path).and_then(|()| fs::write(&path, self.fill(bytes))),
+            SeedContent::Copy(from) => copy(&sys::path(from).canonicalize()?, &path, 0),
             SeedContent::Link(target) => {
                 fs::metadata(sys::path(target))?;
                 files::symlink(sys::path(target), &path)
             }
         }
+    }
+
+    /// Refuses a path that leads out, by its name or through a link: the user's files are there.
+    fn make_parents(&self, path: &Path) -> io::Result<()> {
+        let nearest = path.ancestors().skip(1).find_map(|dir| dir.canonicalize().ok());
+        if !nearest.is_some_and(|dir| dir.starts_with(&self.private.path)) {
+            return Err(io::Error::other("its path leads outside the scratch directory"));
+        }
+        path.parent().map_or(Ok(()), fs::create_dir_all)
     }
 
     /// Saves what the job left in its scratch directory. False if that is nothing.
@@ -169,7 +178,7 @@ impl Scratch {
             return Ok(false);
         }
         destination.parent().map_or(Ok(()), fs::create_dir_all)?;
-        fs::rename(self.work_dir(), destination).or_else(|_| copy(&self.work_dir(), destination))?;
+        fs::rename(self.work_dir(), destination).or_else(|_| copy(&self.work_dir(), destination, 0))?;
         Ok(true)
     }
 }
@@ -184,16 +193,29 @@ impl Drop for Scratch {
     }
 }
 
-/// Copies files, directories and links, and makes the copies writable.
-fn copy(from: &Path, to: &Path) -> io::Result<()> {
+/// Takes a link away, so that what is put there next does not land in its target.
+fn unlink(path: &Path) -> io::Result<()> {
+    if path.is_symlink() { fs::remove_file(path) } else { Ok(()) }
+}
+
+/// Copies files, directories and links, and makes the copies writable. `depth` counts from the top.
+fn copy(from: &Path, to: &Path, depth: usize) -> io::Result<()> {
     let metadata = fs::symlink_metadata(from)?;
+    unlink(to)?;
     if metadata.is_symlink() {
-        files::symlink(fs::read_link(from)?, to)
+        let target = fs::read_link(from)?;
+        // A link that climbs out of what is copied would dangle, and look like a rejected program.
+        let climbs_out = target.iter().take_while(|part| *part == "." || *part == "..");
+        let climbs_out = climbs_out.filter(|part| *part == "..").count() >= depth;
+        match from.canonicalize().ok().filter(|_| climbs_out) {
+            Some(real) if real.is_file() => copy(&real, to, depth),
+            real => files::symlink(real.unwrap_or(target), to),
+        }
     } else if metadata.is_dir() {
         fs::create_dir_all(to)?;
         fs::read_dir(from)?.try_for_each(|entry| {
             let name = entry?.file_name();
-            copy(&from.join(&name), &to.join(&name))
+            copy(&from.join(&name), &to.join(&name), depth + 1)
         })
     } else if metadata.is_file() {
         fs::copy(from, to)?;

@@ -11,10 +11,14 @@ const LONGEST_INPUT: usize = 2000;
 /// Runs the first `steps` steps in a subshell, in a new private directory.
 pub fn render(task: &Task, steps: usize) -> Option<String> {
     let mut lines = vec![r#"T=$(mktemp -d) && mkdir "$T/work" "$T/home" "$T/tmp""#.to_owned()];
-    for seed in &task.seeds {
+    for (index, seed) in task.seeds.iter().enumerate() {
         let path = [SCRATCH.as_bytes(), b"/", &seed.path].concat();
         if let Some((parent, _)) = path.rsplit_once_str("/").filter(|_| seed.path.contains(&b'/')) {
             lines.push(format!("mkdir -p {}", word(parent)));
+        }
+        // An earlier seed may have put a link to one of the user's files there.
+        if index > 0 && matches!(seed.content, SeedContent::Bytes(_)) {
+            lines.push(format!("rm -f {}", word(&path)));
         }
         lines.push(match &seed.content {
             SeedContent::Bytes(bytes) => format!("{} > {}", printf(bytes)?, word(&path)),

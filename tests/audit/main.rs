@@ -1,0 +1,6 @@
+//! Ways in which a run could be green without proof, or could damage a user's file.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod scratch;
