@@ -105,9 +105,10 @@ impl Facts {
         lock(&self.known).entry(path.into()).or_insert(fact).clone()
     }
 
-    /// Call before a step reads it: a file this fresh could change again and keep its stamp.
+    /// Call before a step reads it: a file this fresh could change again and keep its stamp, and a
+    /// directory is known by its names alone.
     pub fn pin_down(&self, fact: &Fact, look: Look) {
-        if !fact.settled {
+        if !fact.settled || fact.kind == Kind::Dir {
             self.state(fact, look);
         }
     }
