@@ -116,6 +116,7 @@ pub fn ratchet(session: &Session, args: &RatchetArgs) -> Outcome {
     let (pool, console) = (session.pool(&args.exec), Console::default());
     let report = run(&plan, session.options(&args.exec, &pool), session.terminal(console, &args.exec))?;
     let update = ratchet::update(&plan, &report, args.accept_regressions)?;
+    rewrite::require_unchanged(&session.project.root, &update.rewrites)?;
     write(session, &update.rewrites, args.check)?;
     update
         .regressions

@@ -12,7 +12,7 @@ use crate::exec::Ending;
 use crate::judge::{self, Source, Status, Verdict, Want};
 use crate::plan::{self, Plan};
 use crate::schedule::Ran;
-use crate::{lock, text};
+use crate::{lock, paths, text};
 
 /// Collects votes as a run goes.
 pub struct Ballot<'a> {
@@ -143,8 +143,8 @@ impl<'a> Ballot<'a> {
             let dissent =
                 votes.iter().find(|vote| vote.wish.as_ref().is_none_or(|other| other.value != wish.value));
             let problem = match (dissent, &wish.edits) {
-                (None, Ok(edits)) => {
-                    granted.push((votes.iter().map(|vote| vote.job).collect(), edits.clone()));
+                (None, Ok(_)) => {
+                    granted.push((votes.iter().map(|vote| vote.job).collect(), agreed_edits(&votes)));
                     continue;
                 }
                 (Some(_), _) if wish.is_extra => continue,
@@ -185,13 +185,28 @@ impl<'a> Ballot<'a> {
     }
 }
 
+/// Votes on one file may know it by several names. If it goes, all of them go.
+fn agreed_edits(votes: &[Vote]) -> Vec<Edit> {
+    let wished = || votes.iter().filter_map(|vote| vote.wish.as_ref()?.edits.as_ref().ok());
+    let is_removal = |edits: &&Vec<Edit>| edits.iter().all(|edit| edit.change == Change::Remove);
+    match wished().find(|edits| !is_removal(edits)) {
+        Some(edits) => edits.clone(),
+        None => wished().flatten().cloned().collect(),
+    }
+}
+
 fn target(ran: &Ran, field: &FieldSpec, source: &Source) -> Target {
     let case = ran.job.scope.case;
     let address =
         |slot: &Option<Arc<dyn Slot>>| slot.as_ref().map_or(0, |slot| Arc::as_ptr(slot).cast::<()>().addr());
-    match source {
-        Source::Field(written) => (written.place.clone(), field.name.clone(), address(&written.slot)),
-        Source::File(file) => (Place::file(file.clone()), field.name.clone(), 0),
+    match (source.whole_file(), source) {
+        // Cases that share a file through a link vote together.
+        (Some(file), _) => {
+            let root = &ran.job.scope.world.project.root;
+            let real = root.join(&**file).canonicalize().map(|real| paths::relative(&real, root).into());
+            (Place::file(real.unwrap_or_else(|_| file.clone())), field.name.clone(), 0)
+        }
+        (None, Source::Field(written)) => (written.place.clone(), field.name.clone(), address(&written.slot)),
         _ => (case.place.clone(), field.name.clone(), address(&case.home)),
     }
 }
@@ -205,7 +220,15 @@ fn edits(ran: &Ran, field: &FieldSpec, source: &Source, value: &[u8]) -> Result<
         let content = scope.world.content(file);
         slot.write(scope.case, &field.name, &content, &spelled)
     };
+    let is_program = |file: &Arc<str>| {
+        scope
+            .case
+            .fields
+            .iter()
+            .any(|it| &*it.name == "source" && it.value == Value::File && it.place.file == *file)
+    };
     match source {
+        _ if source.whole_file().is_some_and(is_program) => Err("its file is also the case's program".into()),
         Source::Field(written) if written.value == Value::File => {
             let is_vacant = value.is_empty() || (&*field.name == "exit" && value == b"0\n");
             let is_exposing = scope.suite.compares_engines()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::rewrite::Rewrite;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::judge::Verdict;
 use crate::plan::list::{self, JobList};
 use crate::plan::{JobId, Plan};
@@ -132,13 +132,28 @@ fn rewritten(list: &JobList, changes: &Changes) -> Result<String> {
             lines.extend(kept.map(|entry| (entry, std::mem::take(&mut comments))));
         }
     }
-    lines.extend(changes.add.iter().map(|job| (format!("{} {}", job.case, job.engine), String::new())));
+    for job in &changes.add {
+        lines.push((
+            line_for(job).map_err(|problem| problem.at(&Place::file(list.file.clone())))?,
+            String::new(),
+        ));
+    }
     lines.sort_by_cached_key(|(line, _)| natural(line));
     lines.dedup_by(|later, earlier| later.0 == earlier.0 && later.1.is_empty());
     let head = head.unwrap_or_else(|| std::mem::take(&mut comments));
     let body: String = lines.iter().map(|(line, comments)| format!("{comments}{line}\n")).collect();
     let all = head + &body + &comments;
     Ok(if content.contains("\r\n") { all.replace('\n', "\r\n") } else { all })
+}
+
+/// Refuses a name that would be read back as a comment, or as other entries.
+fn line_for(job: &Record) -> Result<String> {
+    let line = format!("{} {}", job.case, job.engine);
+    let read: Vec<_> = text::entries(&line).map(|(_, entry)| list::expand(entry)).collect::<Result<_>>()?;
+    if read.concat() == [line.as_str()] {
+        return Ok(line);
+    }
+    Err(Diagnostic::new(format!("a list cannot name `{}`", job.title())).help("rename the case, or skip it"))
 }
 
 /// Sorts `#9` before `#10`.

@@ -11,6 +11,8 @@ use crate::case::{Change, Edit};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::sys::files;
 
+const CHANGED: &str = "this file changed during the run";
+
 /// `None` is a file that does not exist.
 #[derive(Debug)]
 pub struct Rewrite {
@@ -25,9 +27,6 @@ pub fn combine(root: &Path, edits: Vec<Edit>, read_at: SystemTime) -> Result<Vec
     edits.into_iter().for_each(|edit| by_file.entry(edit.file).or_default().push(edit.change));
     let mut rewrites = Vec::new();
     for (file, mut changes) in by_file {
-        let refuse = |why: &str| {
-            Diagnostic::new(format!("nothing was written, because {why}")).at(&Place::file(file.clone()))
-        };
         let path = root.join(&*file);
         let old = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
@@ -35,7 +34,7 @@ pub fn combine(root: &Path, edits: Vec<Edit>, read_at: SystemTime) -> Result<Vec
         };
         let modified = fs::metadata(&path).and_then(|metadata| metadata.modified());
         if modified.is_ok_and(|time| time > read_at && time <= SystemTime::now()) {
-            return Err(refuse("this file changed during the run"));
+            return Err(refuse(&file, CHANGED));
         }
         changes.sort_by_key(|change| {
             if let Change::Splice(range, _) = change { (range.start, range.end) } else { (0, 0) }
@@ -46,12 +45,22 @@ pub fn combine(root: &Path, edits: Vec<Edit>, read_at: SystemTime) -> Result<Vec
             [Change::Remove] => None,
             splices => Some(
                 splice(old.as_deref().unwrap_or_default(), splices)
-                    .ok_or_else(|| refuse("two changes to this file conflict"))?,
+                    .ok_or_else(|| refuse(&file, "two changes to this file conflict"))?,
             ),
         };
         rewrites.extend((new != old).then_some(Rewrite { file, old, new }));
     }
     Ok(rewrites)
+}
+
+/// For rewrites whose old content was read before a run.
+pub fn require_unchanged(root: &Path, rewrites: &[Rewrite]) -> Result<()> {
+    let changed = rewrites.iter().find(|rewrite| fs::read(root.join(&*rewrite.file)).ok() != rewrite.old);
+    changed.map_or(Ok(()), |rewrite| Err(refuse(&rewrite.file, CHANGED)))
+}
+
+fn refuse(file: &Arc<str>, why: &str) -> Diagnostic {
+    Diagnostic::new(format!("nothing was written, because {why}")).at(&Place::file(file.clone()))
 }
 
 fn splice(old: &[u8], changes: &[Change]) -> Option<Vec<u8>> {
