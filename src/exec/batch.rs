@@ -116,10 +116,8 @@ pub fn run(
     let (surplus, stderr) = (piped.stdout.bytes, piped.stderr.bytes);
     let is_complete = answers.len() == inputs.len();
     let is_clean = ending.is_success() && surplus.is_empty() && stderr.is_empty();
-    let is_last_open = answers.len() + 1 == inputs.len();
     // A process that ends well but owes answers may have skipped any of them.
-    let unattributed =
-        inputs.len() > 1 && if is_complete { !is_clean } else { ending.is_success() && is_last_open };
+    let unattributed = inputs.len() > 1 && if is_complete { !is_clean } else { ending.is_success() };
     if !is_complete {
         let ending = match ending {
             Ending::Exit(status) => {

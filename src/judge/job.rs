@@ -20,7 +20,13 @@ pub fn judge(trial: &Trial, peer: &Peer) -> Judgement {
                 let mut judge =
                     Judge { trial, peer, last, at: trial.outcomes.len() - 1, judgement: &mut judgement };
                 judge.soundness()?;
-                if judge.ending()? { judge.files().and_then(|()| judge.checks()) } else { Ok(()) }
+                // A file that is missing explains a later step's failure, which an xfail would excuse.
+                judge.files(|step| step + 1 < trial.outcomes.len())?;
+                if !judge.ending()? {
+                    return Ok(());
+                }
+                judge.files(|step| step + 1 == trial.outcomes.len())?;
+                judge.checks()
             },
         );
     let Judgement { verdict, reason, mismatches, .. } = &mut judgement;
@@ -187,10 +193,10 @@ impl Judge<'_> {
         Ok(true)
     }
 
-    fn files(&mut self) -> Result<(), Fault> {
+    fn files(&mut self, is_due: impl Fn(usize) -> bool) -> Result<(), Fault> {
         for file in &self.trial.expect.files {
             let step = file.step.unwrap_or(self.at);
-            let Some(outcome) = self.trial.outcomes.get(step) else { continue };
+            let Some(outcome) = self.trial.outcomes.get(step).filter(|_| is_due(step)) else { continue };
             let path = shown(&file.path);
             match (file.exists, outcome.named(&file.path)) {
                 (false, Some(_)) => {

@@ -49,9 +49,11 @@ fn by_oracle(trials: &[Trial]) -> Vec<Judgement> {
     };
     let mut own = judge(oracle, &Peer::Itself);
     let stopped_early = oracle.outcomes.len() < oracle.expect.steps.len() && !own.is_comparable();
+    let is_marked_alone =
+        trials.len() > 1 && trials.iter().all(|trial| trial.is_oracle || trial.expect.xfail.is_none());
     match own.verdict {
         Verdict::Fail | Verdict::Xfail if stopped_early => own.verdict = Verdict::Error,
-        Verdict::Xpass => excuse_xpass(&mut own),
+        Verdict::Xpass if !is_marked_alone => excuse_xpass(&mut own),
         _ => {}
     }
     let judge_one = |trial: &Trial| match own.is_comparable() {

@@ -156,9 +156,13 @@ impl<'a> Scope<'a> {
         checks.retain(|_| lifted.next() == Some(false));
         for mut check in unstated {
             let is_main = *check.field.name == *self.suite.main_stream();
-            let is_covered = checks
-                .iter()
-                .any(|other| !matches!(other.source, Source::Unstated) && overlaps(&check, other));
+            // Text that a whole suite rules out says nothing of what each case should print.
+            let speaks_for_it = |other: &Check| match other.source {
+                Source::Unstated => false,
+                Source::Default(_) => !matches!(other.kind(), Kind::Excludes | Kind::Forbids),
+                _ => true,
+            };
+            let is_covered = checks.iter().any(|other| speaks_for_it(other) && overlaps(&check, other));
             let empty = (is_main && !is_covered && !may_print).then(BString::default);
             check.want = match empty {
                 _ if self.agrees_on(&check.field.name) => Want::Peer(empty),

@@ -5,4 +5,5 @@ mod support;
 
 mod cache;
 mod scratch;
+mod verdicts;
 mod writing;
