@@ -45,7 +45,7 @@ fn the_manifest_example_passes_until_a_row_is_wrong() {
 fn the_shell_example_passes_until_a_driver_is_not_listed() {
     let project = example("shell");
     project.run("lint").exits(0);
-    project.run("-s drivers -s records -s printed").exits(0);
+    project.run("").exits(0);
     assert_eq!(project.run("-s drivers expansion").exits(0).jobs().len(), 6);
     project.write("tests/process/new.sh", "");
     project.run("-s drivers").exits(2).says("`tests/process/new.sh` has no row in `tests/INVENTORY.tsv`");
