@@ -43,23 +43,41 @@ for (let at = 0; at < input.length; ) {
 process.stdout.write(answers.join(""));
 "#;
 
-/// The engines' own time is that of one process for each, side by side, on the same documents.
+/// The engines' own time is that of the same processes on the same documents, fed from files.
 pub fn fuzz() {
     let tree = Tree::new(MARKDOWN);
     tree.write("batch.js", BATCH_JS);
     time(&mut tree.command("npm", "install --prefix . commonmark@0.31.2"));
-    let documents = tree.root.join("documents");
-    time(tree.crosscheck("fuzz -j1 --var").arg(format!("record={}", documents.display())));
-    let engine = || time(tree.command("node", "batch.js").stdin(File::open(&documents).unwrap()));
-    let both = || {
+    for (file, seeds) in [("all", ""), ("first", "--count 15000"), ("second", "--count 15000 --seed 15001")] {
+        let record = format!("record={}", tree.root.join(file).display());
+        time(tree.crosscheck(&format!("fuzz -j1 {seeds} --var")).arg(record));
+    }
+    let engine =
+        |file: &str| time(tree.command("node", "batch.js").stdin(File::open(tree.root.join(file)).unwrap()));
+    let on_two_workers = |shares: [&[&str]; 2]| {
         let started = Instant::now();
-        std::thread::scope(|scope| _ = [scope.spawn(engine), scope.spawn(engine)]);
+        std::thread::scope(|scope| {
+            shares
+                .iter()
+                .for_each(|files| _ = scope.spawn(|| files.iter().map(|file| engine(file)).sum::<f64>()));
+        });
         started.elapsed().as_secs_f64()
     };
-    let [own, fuzzing] = medians(5, [&both, &|| tree.time("fuzz")]);
-    show("30,000 documents on commonmark.js, twice", own);
+    let [halves, in_turn, at_once, fuzzing] = medians(
+        5,
+        [
+            &|| on_two_workers([&["first", "first"], &["second", "second"]]),
+            &|| on_two_workers([&["all", "all"], &[]]),
+            &|| on_two_workers([&["all"], &["all"]]),
+            &|| tree.time("fuzz"),
+        ],
+    );
+    show("30,000 documents on two of commonmark.js, in halves", halves);
+    show("one process for each engine, in turn", in_turn);
+    show("one process for each engine, side by side", at_once);
     show("crosscheck fuzz", fuzzing);
-    compare("fuzz / the engines alone", fuzzing / own, AtMost(1.5));
+    compare("fuzz / the engines in halves", fuzzing / halves, AtMost(1.5));
+    compare("fuzz / the engines side by side", fuzzing / at_once, AtMost(1.5));
 }
 
 /// A compiler that takes `<=` for `<`.

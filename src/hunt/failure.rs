@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::lab::Jobs;
+use crate::config::Effect;
 use crate::exec::{self, Ending, Observation, Task};
 use crate::judge::Verdict;
 use crate::report::{diff, failure, terminal};
@@ -68,7 +69,7 @@ impl Outcome {
         let oracle = suite.oracle.map(|index| &ran[0].job.scope.world.project.engines[index].name);
         let oracle = ran.iter().find(|job| ran.len() > 1 && Some(&job.job.scope.engine.name) == oracle);
         match oracle {
-            _ if has(Verdict::Crash) => failed(),
+            _ if has(Verdict::Crash) || ran.iter().any(is_forbidden) => failed(),
             _ if ran.iter().any(|job| last(job).ending.is_success() && !is_sound(job)) => failed(),
             _ if ran.len() > 1 && ran.iter().all(is_endless) => {
                 Self::Discarded("it ends on no engine".into())
@@ -99,6 +100,15 @@ fn last<'a>(job: &'a Ran) -> &'a exec::Outcome {
 fn is_sound(job: &Ran) -> bool {
     let judgement = &job.judgement;
     judgement.verdict.is_green() || judgement.mismatches.iter().all(|mismatch| mismatch.field.is_some())
+}
+
+fn is_forbidden(job: &Ran) -> bool {
+    let has_matched = |name: &str| job.judgement.marks.iter().any(|mark| mark.detector == name);
+    job.job
+        .expect
+        .detectors
+        .iter()
+        .any(|(detector, effect)| *effect == Effect::Fail && has_matched(&detector.name))
 }
 
 /// Every engine fails, and no two that ran the program to its last step differ.
@@ -136,7 +146,7 @@ impl Symptom {
         let line = match &last(job).ending {
             Ending::Timeout(_) | Ending::Overflow(..) => String::new(),
             Ending::Signal(_) => telling_line(job),
-            _ if judgement.verdict == Verdict::Crash => judgement.reason.clone(),
+            _ if judgement.verdict == Verdict::Crash || is_forbidden(job) => judgement.reason.clone(),
             Ending::Exit(0) if is_sound(job) => String::new(),
             Ending::Exit(0) | Ending::Error(_) => judgement.reason.clone(),
             _ => telling_line(job),

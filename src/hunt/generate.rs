@@ -34,6 +34,10 @@ impl<'a> Generator<'a> {
         }
     }
 
+    pub fn is_command(&self) -> bool {
+        matches!(self.fuzzer.inputs, Inputs::Command(_))
+    }
+
     pub fn input(&self, lab: &Lab, seed: u64) -> Result<BString> {
         let rng = &mut Rng::with_seed(Rng::with_seed(seed).u64(..));
         let input = match &self.fuzzer.inputs {

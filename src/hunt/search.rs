@@ -21,7 +21,7 @@ use crate::lock;
 
 /// How long a worker's share of inputs should take: long beside an engine's start.
 const SHARE_TIME: Duration = Duration::from_secs(4);
-const FIRST_BATCH: usize = 500;
+const SMALL_SHARE: usize = 500;
 const MOST_SHARE_BYTES: usize = 16 << 20;
 /// For each kind of failure.
 const MOST_KEPT: usize = 4096;
@@ -73,65 +73,84 @@ struct State {
 impl Search<'_> {
     pub fn run(&self, progress: Option<&Progress>) -> Result<Tally> {
         let state = Mutex::new(State { seeds: self.seeds.clone(), tally: Tally::default(), problem: None });
-        let largest = self.lab.batch_sizes().max().unwrap_or(1);
-        let first = self.lab.batch_sizes().min().unwrap_or(1).min(FIRST_BATCH);
-        let is_over = || self.is_over(&lock(&state));
-        self.lab.on_workers(usize::MAX, is_over, || {
-            let mut share = if self.valid.is_some() { first.min(16) } else { first };
-            while let Some(seeds) = self.take(&state, share) {
-                let started = Instant::now();
-                let tried = self.try_seeds(seeds);
-                let mut state = lock(&state);
-                match tried {
-                    // An input that Ctrl-C cut short has no result.
-                    _ if self.lab.is_cancelled() => {}
-                    Err(problem) => _ = state.problem.get_or_insert(problem),
-                    Ok(tried) => {
-                        share = self.next_share(&tried, started.elapsed()).clamp(1, largest);
-                        tried.into_iter().for_each(|(specimen, outcome)| state.tally.add(specimen, outcome));
-                    }
-                }
-                progress.inspect(|progress| progress.show(state.tally.to_string()));
-            }
-        });
+        self.lab.on_workers(usize::MAX, || self.is_over(&lock(&state)), || self.work(&state, progress));
         let mut state = lock(&state);
         state.problem.take().map_or_else(|| Ok(std::mem::take(&mut state.tally)), Err)
+    }
+
+    fn work(&self, state: &Mutex<State>, progress: Option<&Progress>) {
+        let (mut seeds, mut share) = (0..0, self.first_share());
+        while self.refill(&mut seeds, &mut lock(state), share) {
+            progress.inspect(|progress| progress.show(lock(state).tally.to_string()));
+            let started = Instant::now();
+            let tried = self.try_seeds(&mut seeds);
+            let mut state = lock(state);
+            match tried {
+                // An input that Ctrl-C cut short has no result.
+                _ if self.lab.is_cancelled() => {}
+                Err(problem) => _ = state.problem.get_or_insert(problem),
+                Ok(tried) => {
+                    share = self.next_share(tried.len(), started.elapsed());
+                    tried.into_iter().for_each(|(specimen, outcome)| state.tally.add(specimen, outcome));
+                }
+            }
+        }
     }
 
     fn is_late(&self) -> bool {
         self.deadline.is_some_and(|deadline| deadline <= Instant::now())
     }
 
-    fn is_over(&self, state: &State) -> bool {
-        state.seeds.is_empty()
-            || state.problem.is_some()
+    fn must_stop(&self, state: &State) -> bool {
+        state.problem.is_some()
             || (self.fail_fast && state.tally.failed > 0)
             || self.is_late()
             || self.lab.is_cancelled()
     }
 
-    /// No worker takes more than its part of the whole.
-    fn take(&self, state: &Mutex<State>, share: usize) -> Option<Range<u64>> {
-        let mut state = Some(lock(state)).filter(|state| !self.is_over(state))?;
-        let part = (self.seeds.end - self.seeds.start).div_ceil(self.lab.pool.size as u64);
-        let start = state.seeds.start;
-        state.seeds.start = state.seeds.end.min(start.saturating_add(part.min(share as u64)));
-        Some(start..state.seeds.start)
+    fn is_over(&self, state: &State) -> bool {
+        state.seeds.is_empty() || self.must_stop(state)
     }
 
-    fn next_share(&self, tried: &[(Specimen, Outcome)], took: Duration) -> usize {
-        let left =
-            self.deadline.map_or(SHARE_TIME, |deadline| deadline.saturating_duration_since(Instant::now()));
-        let bytes: usize = tried.iter().map(|(specimen, _)| specimen.size).sum();
-        let growth = left.min(SHARE_TIME).div_duration_f64(took).min(MOST_SHARE_BYTES as f64 / bytes as f64);
-        (tried.len() as f64 * growth) as usize
+    /// Whether a worker has seeds to go on with. None takes more than its part of the whole.
+    fn refill(&self, own: &mut Range<u64>, state: &mut State, share: usize) -> bool {
+        if own.is_empty() {
+            let part = (self.seeds.end - self.seeds.start).div_ceil(self.lab.pool.size as u64);
+            let start = state.seeds.start;
+            state.seeds.start = state.seeds.end.min(start.saturating_add(part.min(share as u64)));
+            *own = start..state.seeds.start;
+        }
+        !own.is_empty() && !self.must_stop(state)
     }
 
-    fn try_seeds(&self, seeds: Range<u64>) -> Result<Vec<(Specimen, Outcome)>> {
-        let (mut tried, mut specimens, mut cases) = (Vec::new(), Vec::new(), Vec::new());
+    /// A small share tells the pace, but costs a start of each engine, and a JIT its warm-up.
+    fn first_share(&self) -> usize {
+        let largest = self.lab.batch_sizes().min().unwrap_or(1);
+        if self.generator.is_command() || self.valid.is_some() {
+            1
+        } else if self.deadline.is_some() || self.fail_fast {
+            largest.min(SMALL_SHARE)
+        } else {
+            largest
+        }
+    }
+
+    fn next_share(&self, tried: usize, took: Duration) -> usize {
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let share = tried as f64 * left.unwrap_or(SHARE_TIME).min(SHARE_TIME).div_duration_f64(took);
+        let largest = self.lab.batch_sizes().max().unwrap_or(1);
+        // A job outside a batch holds a scratch directory until its share is judged.
+        let is_mixed = self.lab.batch_sizes().any(|size| size == 1);
+        (share as usize).clamp(1, if is_mixed { largest.min(SMALL_SHARE) } else { largest })
+    }
+
+    /// Takes as many of the seeds as fit in memory and in time.
+    fn try_seeds(&self, seeds: &mut Range<u64>) -> Result<Vec<(Specimen, Outcome)>> {
+        let (mut tried, mut specimens, mut cases, mut bytes) = (Vec::new(), Vec::new(), Vec::new(), 0);
         for seed in seeds {
             let source = self.generator.input(self.lab, seed)?;
             let case = with_source(self.lab.case(), source.clone());
+            bytes += source.len();
             let specimen = Specimen { size: source.len(), seed, source };
             if self.valid.map_or(Ok(true), |command| self.lab.is_valid(command, &case))? {
                 specimens.push(specimen);
@@ -139,7 +158,7 @@ impl Search<'_> {
             } else {
                 tried.push((specimen, Outcome::Discarded("the validity command refuses it".into())));
             }
-            if self.is_late() || self.lab.is_cancelled() {
+            if bytes > MOST_SHARE_BYTES || self.is_late() || self.lab.is_cancelled() {
                 break;
             }
         }

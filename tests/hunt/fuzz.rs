@@ -252,3 +252,11 @@ fn a_stage_fuzzes_with_fixed_seeds_and_leaves_the_tree_alone() {
     stage("fuzz = 'wrods'").exits(2).says("did you mean `words`?");
     stage("fuzz = 'words'\nrun = 'true'").exits(2).says("no other work");
 }
+
+#[test]
+fn forbidden_output_is_a_finding_even_where_every_engine_rejects() {
+    let rest = format!("engines = 'faulty'\nforbid = 'leak'\n{TOKENS}");
+    let project = project("grep -qw omega \"$0\" && echo leak >&2; exit 1", &rest);
+    project.run("fuzz").exits(1).says("trips `forbid`");
+    assert_eq!(found_words(&project), ["omega"]);
+}

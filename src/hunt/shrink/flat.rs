@@ -75,7 +75,7 @@ pub fn characters(syntax: &Syntax) -> Lists {
     let of_token = |index: usize| {
         let offset = syntax.bytes(index..index).start;
         let characters = syntax.spelling(index).char_indices();
-        characters.map(|(start, end, _)| Edit::remove([offset + start..offset + end])).collect()
+        characters.map(|(start, end, _)| Edit::replace(offset + start..offset + end, "")).collect()
     };
     syntax.all().filter(is_free).map(of_token).collect()
 }

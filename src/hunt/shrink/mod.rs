@@ -234,3 +234,46 @@ impl<'e> Queue<'e> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Keeps texts that have as many `@` as the first.
+    struct Marks {
+        count: usize,
+        width: usize,
+    }
+
+    fn marks(text: &[u8]) -> usize {
+        memchr::memchr_iter(b'@', text).count()
+    }
+
+    impl Test for Marks {
+        fn width(&self) -> usize {
+            self.width
+        }
+
+        fn first_kept(&mut self, candidates: &[BString]) -> Option<usize> {
+            candidates.iter().position(|candidate| marks(candidate) == self.count)
+        }
+
+        fn is_over(&self) -> bool {
+            false
+        }
+    }
+
+    #[test]
+    fn any_text_shrinks_to_what_the_test_needs_at_any_width() {
+        let pieces = "(|)|[|]|{|}|\"|'|\\|;|,| |\t|\n|\n  |\r\n|\r|else|f|name|12|é|\u{2028}|@";
+        let pieces: Vec<&[u8]> = pieces.split('|').map(str::as_bytes).chain([&b"\xff"[..]]).collect();
+        for seed in 0..300 {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let text: BString = (0..seed / 2).flat_map(|_| rng.choice(&pieces).unwrap().to_vec()).collect();
+            let count = marks(&text);
+            let [narrow, wide] = [1, 7].map(|width| shrink(text.clone(), &mut Marks { count, width }));
+            assert_eq!(narrow, wide, "{text:?}");
+            assert_eq!(narrow.trim_ascii_end(), "@".repeat(count).as_bytes(), "{text:?}");
+        }
+    }
+}
