@@ -1,6 +1,7 @@
 //! What fuzzing adds to the engines' own time, and reduction beside C-Vise.
 
 use std::fs::{self, File};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -138,8 +139,8 @@ pub fn reduce() {
 
 /// Seconds on the clock and on the processors until `small.c` has at most `goal` bytes, and its size.
 fn run_until(command: &mut Command, tree: &Tree, goal: usize) -> (f64, f64, usize) {
-    let (started, cpu_before) = (Instant::now(), children_cpu());
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let started = Instant::now();
+    let mut child = command.process_group(0).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     // A reducer that rewrites the file in place leaves it empty for a moment.
     let size = || {
         fs::metadata(tree.root.join("small.c")).ok().map(|file| file.len() as usize).filter(|size| *size > 0)
@@ -148,15 +149,20 @@ fn run_until(command: &mut Command, tree: &Tree, goal: usize) -> (f64, f64, usiz
         assert!(child.try_wait().unwrap().is_none(), "{command:?} ended early");
         std::thread::sleep(Duration::from_millis(10));
     }
-    let (wall, size) = (started.elapsed().as_secs_f64(), size().unwrap_or_default());
-    time(Command::new("kill").args(["-INT", &child.id().to_string()]));
+    let result = (started.elapsed().as_secs_f64(), cpu(&child.id().to_string()), size().unwrap_or_default());
+    // C-Vise can miss a SIGINT, and its workers outlive a signal to it alone.
+    time(Command::new("sh").args(["-c", &format!("kill -TERM -{}", child.id())]));
     child.wait().unwrap();
-    (wall, children_cpu() - cpu_before, size)
+    result
 }
 
-/// The seconds that ended children have used, which Linux counts in hundredths.
-fn children_cpu() -> f64 {
-    let stat = fs::read_to_string("/proc/self/stat").unwrap();
-    let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
-    fields.skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / 100.0
+/// The seconds that a process and all below it have used, which Linux counts in hundredths.
+fn cpu(pid: &str) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+    let fields = stat.rsplit_once(") ").unwrap_or_default().1.split(' ');
+    let own: f64 = fields.skip(11).take(4).map(|ticks| ticks.parse::<f64>().unwrap()).sum();
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let children: String =
+        threads.flat_map(|thread| fs::read_to_string(thread.path().join("children"))).collect();
+    own / 100.0 + children.split_whitespace().map(cpu).sum::<f64>()
 }
