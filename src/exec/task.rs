@@ -116,6 +116,11 @@ pub enum Wanted {
 }
 
 impl Task {
+    /// The step that gave the outcome at `index`. Only the last step can give several.
+    pub fn step_of(&self, index: usize) -> Option<&Step> {
+        self.steps.get(index).or(self.steps.last())
+    }
+
     /// One command that is not a job: a probe, a normaliser, a warm-up.
     pub fn errand(process: Process, dir: BString, env: Vec<BString>, timeout: Option<Duration>) -> Self {
         let step = Step {

@@ -1,11 +1,11 @@
-//! Templates to words and text, and conditions to yes or no.
+//! Templates to words and text.
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 
 use super::scope::{Data, Resolved, Scope};
 use crate::config::field::Piece;
 use crate::config::template::{Form, Hole, Part};
-use crate::config::{Command, Condition, Cwd, Template};
+use crate::config::{Command, Cwd, Template};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::{SCRATCH, Seed, SeedContent};
 use crate::judge::Source;
@@ -205,70 +205,9 @@ impl Scope<'_> {
         }
         Ok(self.in_scratch(&file))
     }
-
-    /// Values go in as variables, so the shell never parses them, whatever quotes they stand in.
-    fn shell(&self, script: &Template) -> Result<Vec<BString>> {
-        let (mut text, mut values, mut quote) = (String::new(), Vec::new(), None);
-        for part in &script.parts {
-            let Part::Hole(hole) = part else {
-                quote = quote_after(literal(part), quote);
-                text.push_str(&literal(part).to_str_lossy());
-                continue;
-            };
-            let items = self.words(&[Template { parts: vec![Part::Hole(hole.clone())] }])?;
-            let names = (values.len() + 1..).take(items.len()).map(|number| match quote {
-                None => format!("\"${{_{number}}}\""),
-                Some(b'"') => format!("${{_{number}}}"),
-                Some(_) => format!("'\"${{_{number}}}\"'"),
-            });
-            text.push_str(&names.collect::<Vec<_>>().join(" "));
-            values.extend(items);
-        }
-        let prelude: String = (1..=values.len()).map(|number| format!("_{number}=${{{number}}}; ")).collect();
-        let script = format!("{prelude}{}{text}", if values.is_empty() { "" } else { "set --; " });
-        Ok(["bash", "-eo", "pipefail", "-c", &script, "bash"]
-            .map(BString::from)
-            .into_iter()
-            .chain(values)
-            .collect())
-    }
-
-    pub fn test(&self, condition: &Condition) -> Result<bool> {
-        let any = |name: &str, test: &dyn Fn(&[u8]) -> bool| -> Result<bool> {
-            Ok(match self.get(name)?.data {
-                Data::List(items) => items.iter().any(|item| test(item)),
-                Data::Path(path) if name == "dir" => test(path.as_bytes()),
-                data => self.content(&data)?.is_some_and(|text| test(&text)),
-            })
-        };
-        Ok(match condition {
-            Condition::Holds(name) => self.get(name)?.holds(),
-            Condition::Equals(name, literal) => {
-                any(name, &|text| crate::text::without_bom(text).trim() == literal.as_bytes())?
-            }
-            Condition::Matches(name, regex) => any(name, &|text| regex.is_match(text))?,
-            Condition::Exists(path) => {
-                self.has_all(path)? && self.world.project.root.join(self.rooted(path)?).exists()
-            }
-            Condition::Listed(file) => {
-                self.world.list(file)?.contains(&self.suite.name, &self.case.name, &self.engine.name)
-            }
-            Condition::Not(inner) => !self.test(inner)?,
-            Condition::All(parts) => {
-                parts.iter().try_fold(true, |all, part| Ok::<_, Diagnostic>(all && self.test(part)?))?
-            }
-            Condition::Any(parts) => {
-                parts.iter().try_fold(false, |any, part| Ok::<_, Diagnostic>(any || self.test(part)?))?
-            }
-        })
-    }
-
-    pub fn allows(&self, when: Option<&Condition>) -> Result<bool> {
-        when.map_or(Ok(true), |condition| self.test(condition))
-    }
 }
 
-fn literal(part: &Part) -> &[u8] {
+pub(super) fn literal(part: &Part) -> &[u8] {
     if let Part::Literal(text) = part { text.as_bytes() } else { &[] }
 }
 
@@ -278,18 +217,4 @@ fn not_an_option(path: &[u8]) -> BString {
         Some(b'-') => [b"./", path].concat().into(),
         Some(_) => path.into(),
     }
-}
-
-/// The quote that is open after `script`, given the one open before it.
-fn quote_after(script: &[u8], mut quote: Option<u8>) -> Option<u8> {
-    let mut bytes = script.iter();
-    while let Some(&byte) = bytes.next() {
-        match (quote, byte) {
-            (Some(open), _) if open == byte => quote = None,
-            (None | Some(b'"'), b'\\') => _ = bytes.next(),
-            (None, b'"' | b'\'') => quote = Some(byte),
-            _ => {}
-        }
-    }
-    quote
 }

@@ -1,5 +1,6 @@
 //! Cases and engines to jobs. A plan holds only their ids; a worker fills a job in when it runs it.
 
+mod condition;
 mod decode;
 mod discover;
 mod errand;
@@ -13,6 +14,7 @@ pub mod list;
 mod lit;
 mod scope;
 mod select;
+mod shell;
 mod steps;
 mod terminal;
 

@@ -137,7 +137,7 @@ pub fn fill<'a>(pattern: &Template, case: &Case, name: &'a mut String) -> &'a st
 }
 
 /// `a.stdout` becomes `a.ENGINE.stdout`, and `flags` becomes `ENGINE.flags`.
-fn insert_engine(name: &mut String, engine: &str) {
+pub fn insert_engine(name: &mut String, engine: &str) {
     let at = name.rfind(['.', '/']).map_or(0, |at| at + 1);
     name.insert(at, '.');
     name.insert_str(at, engine);

@@ -39,61 +39,77 @@ pub(super) fn find<'a>(
     }
 }
 
+const PASS_OVER: &str = "list it under the suite's `ignore`";
+
 /// `name` is nearly one of the case's sidecars.
 fn slip(context: &Context, sidecars: &Sidecars, case: &Case, name: &str) -> Option<Diagnostic> {
-    let patterns =
-        sidecars.patterns.iter().flat_map(|(field, names)| names.iter().map(move |name| (field, name)));
-    let known: Vec<(&str, String)> = patterns
-        .map(|(field, name)| (&**field, sidecar::fill(name, case, &mut String::new()).to_owned()))
-        .collect();
+    let mut known: Vec<(&str, String)> = Vec::new();
+    for (field, patterns) in &sidecars.patterns {
+        let fill = |pattern| (&**field, sidecar::fill(pattern, case, &mut String::new()).to_owned());
+        known.extend(patterns.iter().map(fill));
+    }
     let unread = || Diagnostic::new(format!("nothing reads `{name}`"));
-    let pass_over = "or list it under the suite's `ignore`";
     if let Some((field, _)) = known.iter().find(|(_, known)| known == name) {
-        return Some(unread().help(format!("another file already gives `{field}`; remove one, {pass_over}")));
-    }
-    for (_, known) in &known {
-        let (head, tail) = known.split_at(known.rfind('.').map_or(0, |at| at + 1));
-        let middle = name.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail)?.strip_suffix('.'));
-        if let Some(engine) = middle.filter(|_| !head.is_empty() && !known.starts_with("input.")) {
-            let mut problem = context.unknown_engine(engine);
-            problem.message = format!("nothing reads `{name}`: {}", problem.message);
-            return Some(problem);
-        }
-        if let Some(extra) = name.strip_prefix(known.as_str()).and_then(|rest| rest.strip_prefix('.')) {
-            let is_engine = context.engine_names().any(|engine| engine == extra);
-            let meant = if is_engine { format!("{head}{extra}.{tail}") } else { known.clone() };
-            return Some(unread().help(format!("did you mean `{meant}`?")));
-        }
-    }
-    // The stem is left out, or a long one would make every name look close.
-    let skip = if case.is_dir { 0 } else { case.stem().len() };
-    let engines: Vec<String> = context.engine_names().map(|engine| format!(".{engine}.")).collect();
-    let plain = engines.iter().fold(name.to_owned(), |name, engine| name.replace(engine, "."));
-    let is_near = |known: &&str| {
-        let (a, b) = (plain.get(skip..).unwrap_or(&plain), known.get(skip..).unwrap_or(known));
-        let shared = a
-            .split('.')
-            .zip(b.split('.'))
-            .take_while(|(a, b)| a == b)
-            .map(|(a, _)| a.len() + 1)
-            .sum::<usize>();
-        let (a, b) = (a.get(shared..).unwrap_or_default(), b.get(shared..).unwrap_or_default());
-        strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase())
-            <= b.len().saturating_sub(1).min(6) / 3 + usize::from(b.len() == 3)
-    };
-    let names = || known.iter().filter(|(field, _)| *field != "source").map(|(_, known)| known.as_str());
-    if let Some(meant) = names().filter(is_near).min_by_key(|known| strsim::osa_distance(known, name)) {
         return Some(
-            unread().help(format!("did you mean `{meant}`? If not, list it under the suite's `ignore`")),
+            unread().help(format!("another file already gives `{field}`; remove one, or {PASS_OVER}")),
         );
+    }
+    if let Some(engine) = known.iter().find_map(|(_, known)| engine_in(name, known)) {
+        let problem = context.unknown_engine(engine);
+        let message = format!("nothing reads `{name}`: {}", problem.message);
+        return Some(Diagnostic::new(message).help(problem.help.unwrap_or_default()));
+    }
+    let others: Vec<&str> =
+        known.iter().filter(|(field, _)| *field != "source").map(|(_, name)| &**name).collect();
+    let meant = known.iter().find_map(|(_, known)| with_suffix(context, name, known));
+    if let Some(meant) = meant.or_else(|| misspelled(context, case, name, &others).map(str::to_owned)) {
+        return Some(unread().help(format!("did you mean `{meant}`? If not, {PASS_OVER}")));
     }
     // In a fixture, `expected.*` and `requires.*` are families; `input.*` may well be data.
     let (family, _) = name.split_once('.').filter(|(family, _)| case.is_dir && *family != "input")?;
-    let relatives: Vec<&str> =
-        names().filter(|known| known.split_once('.').is_some_and(|(f, _)| f == family)).collect();
-    let near = nearest(name, relatives.iter().copied()).map(|near| format!("did you mean `{near}`?"));
-    let help = near.unwrap_or_else(|| format!("declare it under the suite's `fields`, {pass_over}"));
-    (relatives.len() > 1).then(|| unread().help(help))
+    let relatives = others.into_iter().filter(|known| known.split('.').next() == Some(family));
+    let help = match nearest(name, relatives.clone()) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("declare it under the suite's `fields`, or {PASS_OVER}"),
+    };
+    (relatives.count() > 1).then(|| unread().help(help))
+}
+
+/// The `jit` of `a.jit.stdout`, given `a.stdout`.
+fn engine_in<'a>(name: &'a str, known: &str) -> Option<&'a str> {
+    let (head, tail) = known.split_at(known.rfind('.').filter(|_| !known.starts_with("input."))? + 1);
+    name.strip_prefix(head)?.strip_suffix(tail)?.strip_suffix('.')
+}
+
+/// What `a.stdout.txt` or `a.stdout.jit` should be called, given `a.stdout`.
+fn with_suffix(context: &Context, name: &str, known: &str) -> Option<String> {
+    let suffix = name.strip_prefix(known)?.strip_prefix('.')?;
+    let mut meant = known.to_owned();
+    if context.engine_names().any(|engine| engine == suffix) {
+        sidecar::insert_engine(&mut meant, suffix);
+    }
+    Some(meant)
+}
+
+fn misspelled<'a>(context: &Context, case: &Case, name: &str, known: &[&'a str]) -> Option<&'a str> {
+    let plain = context
+        .engine_names()
+        .fold(name.to_owned(), |name, engine| name.replace(&format!(".{engine}."), "."));
+    let stem = if case.is_dir { 0 } else { case.stem().len() };
+    let is_near = |known: &&str| {
+        // What both names share is left out, or a long stem would make every name look close.
+        let (a, b) = (plain.get(stem..).unwrap_or(&plain), known.get(stem..).unwrap_or(known));
+        let shared: usize =
+            a.split('.').zip(b.split('.')).take_while(|(a, b)| a == b).map(|(a, _)| a.len() + 1).sum();
+        let [a, b] = [a, b].map(|name| name.get(shared..).unwrap_or_default().to_lowercase());
+        let allowed = match b.len() {
+            0..3 => 0,
+            3..7 => 1,
+            _ => 2,
+        };
+        strsim::osa_distance(&a, &b) <= allowed
+    };
+    known.iter().copied().filter(is_near).min_by_key(|known| strsim::osa_distance(known, name))
 }
 
 /// `name` is a sidecar of a case that is not there.
@@ -111,7 +127,7 @@ fn orphan(sidecars: &Sidecars, name: &str) -> Option<Diagnostic> {
             _ => None,
         })?;
     let problem = Diagnostic::new(format!("nothing reads `{name}`: there is no case `{owner}` beside it"));
-    Some(problem.help("remove it, or list it under the suite's `ignore`"))
+    Some(problem.help(format!("remove it, or {PASS_OVER}")))
 }
 
 /// Drops the strays that one of `cases` reads after all, or that git ignores.

@@ -2,6 +2,7 @@
 
 mod conformance;
 pub mod diff;
+mod explain;
 pub mod failure;
 mod file;
 mod format;

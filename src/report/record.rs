@@ -2,19 +2,18 @@
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
+use std::time::Duration;
 
-use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::diff::{self, Line};
+use super::diff::Line;
+use crate::config::Channel;
 use crate::diagnostic::{Diagnostic, Place};
-use crate::exec::{scratch, script};
-use crate::judge::{Mark, Mismatch, Part, Verdict};
+use crate::exec::Outcome;
+use crate::judge::{Check, INTERRUPTED, Mark, Part, Verdict, Want};
 use crate::plan::{JobId, Plan};
 use crate::schedule::Ran;
-use crate::{paths, sys, text};
-
-const MOST_PROBLEMS: usize = 20;
+use crate::text;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -133,42 +132,22 @@ impl Record {
     }
 
     pub fn of(plan: &Plan, ran: &Ran) -> Self {
-        let Ran { job, observation, judgement, .. } = ran;
-        let steps = &observation.steps;
+        let Ran { observation, judgement, .. } = ran;
         let mut record =
             Self::unrun(plan, plan.jobs[ran.index as usize], judgement.verdict, judgement.reason.clone());
-        record.cached = observation.is_cached();
-        record.seconds = steps
-            .iter()
-            .filter(|step| !step.cached)
-            .map(|step| step.elapsed.as_secs_f32())
-            .sum::<f32>()
-            .max(0.0);
-        let shows_stderr =
-            job.expect.checks.iter().any(|check| {
-                check.on.name() == "stderr" && !matches!(check.want, crate::judge::Want::Anything)
-            });
-        record.answer = steps.last().map_or(0, |last| {
-            hash((&last.ending, &last.stdout, shows_stderr.then_some(&last.stderr))).max(1)
-        });
-        let leaked = Some(steps.iter().map(|step| step.leaked).sum()).filter(|leaked| *leaked > 0);
-        let limit = |index: usize| job.task.steps.get(index).or(job.task.steps.last())?.timeout;
-        let times = steps.iter().enumerate().filter_map(|(index, step)| Some([step.elapsed, limit(index)?]));
-        let near_timeout = times
-            .filter(|[took, limit]| *took > *limit / 2 && took < limit)
-            .max()
-            .map(|pair| pair.map(|time| time.as_secs_f32()));
-        if leaked.is_some()
-            || near_timeout.is_some()
-            || !judgement.marks.is_empty()
-            || !judgement.parts.is_empty()
-        {
+        let run = observation.steps.iter().filter(|step| !step.cached);
+        record.seconds = run.map(|step| step.elapsed).sum::<Duration>().as_secs_f32();
+        (record.cached, record.answer) = (observation.is_cached(), answer(ran));
+        let leaked =
+            Some(observation.steps.iter().map(|step| step.leaked).sum()).filter(|leaked| *leaked > 0);
+        let near_timeout = near_timeout(ran);
+        if leaked.is_some() || near_timeout.is_some() || judgement.marks.len() + judgement.parts.len() > 0 {
             let detail = record.detail();
             (detail.leaked, detail.near_timeout) = (leaked, near_timeout);
             (detail.marks, detail.parts) = (judgement.marks.clone(), judgement.parts.clone());
         }
-        if !record.verdict.is_green() && judgement.reason != crate::judge::INTERRUPTED {
-            explain(record.detail(), ran);
+        if !record.verdict.is_green() && judgement.reason != INTERRUPTED {
+            super::explain::fill(record.detail(), ran);
         } else if super::session::is_recorded(ran) {
             record.detail().kept = super::kept::keep(ran);
         }
@@ -194,67 +173,22 @@ impl Record {
     }
 }
 
-fn hash(value: impl Hash) -> u32 {
+pub(super) fn hash(value: impl Hash) -> u32 {
     foldhash::quality::FixedState::default().hash_one(value) as u32
 }
 
-fn explain(detail: &mut Detail, ran: &Ran) {
-    let Ran { job, observation, judgement, .. } = ran;
-    let case = job.scope.case;
-    let show = |mismatch: &Mismatch| {
-        let (diff, hint) = mismatch
-            .texts
-            .as_ref()
-            .map(|(expected, actual)| (diff::lines(expected, actual), diff::hint(expected, actual)))
-            .unwrap_or_default();
-        let note = [hint.unwrap_or_default(), &mismatch.note].join("\n").trim_matches('\n').to_owned();
-        Problem { message: mismatch.message.clone(), place: mismatch.place.clone(), diff, note }
-    };
-    detail.place = Some(case.place.clone());
-    detail.problems = judgement.mismatches.iter().take(MOST_PROBLEMS).map(show).collect();
-    let Some(last) = observation.steps.last() else { return };
-    let step = job.task.steps.get(observation.steps.len() - 1).or(job.task.steps.last());
-    let mut command = step.map(script::summary).unwrap_or_default().into();
-    scratch::replace_path(&mut command, sys::bytes(&job.scope.world.project.root), "$ROOT");
-    detail.command = command.to_string();
-    detail.script = script::render(&job.task, observation.steps.len());
+/// Never 0, which stands for a job that did not run.
+fn answer(Ran { job, observation, .. }: &Ran) -> u32 {
+    let is_compared = |check: &Check| check.on == Channel::Stderr && !matches!(check.want, Want::Anything);
+    let has_stderr = job.expect.checks.iter().any(is_compared);
+    let of = |last: &Outcome| hash((&last.ending, &last.stdout, has_stderr.then_some(&last.stderr))).max(1);
+    observation.steps.last().map_or(0, of)
+}
 
-    let channel = |mismatch: &Mismatch| {
-        job.expect
-            .checks
-            .iter()
-            .find(|check| mismatch.field.as_ref() == Some(&check.field.name))
-            .map(|check| check.on.name())
-    };
-    let is_shown =
-        |name: &str| judgement.mismatches.iter().filter_map(channel).any(|on| on == name || on == "output");
-    let ended_badly = judgement.mismatches.iter().any(|mismatch| channel(mismatch).is_none())
-        && judgement.verdict != Verdict::Xpass;
-    for (name, bytes, is_wanted) in
-        [("stdout", &last.stdout, !judgement.is_comparable()), ("stderr", &last.stderr, true)]
-    {
-        if is_wanted && !bytes.is_empty() && !is_shown(name) {
-            detail.excerpts.push((name.into(), text::tail(bytes, 20)));
-        }
-    }
-    if let Some(excerpts) = super::session::excerpts(ran) {
-        detail.excerpts = excerpts;
-    }
-    // Jobs that end badly with one message share a cause, whatever each expected.
-    let without_names =
-        |text: &str| text.replace(&*case.place.file, "").replace(paths::name(&case.place.file), "");
-    let messages: Vec<String> =
-        judgement.mismatches.iter().map(|mismatch| without_names(&mismatch.message)).collect();
-    let stderr = without_names(&last.stderr.to_str_lossy());
-    detail.cause = Some(match judgement.mismatches.first() {
-        Some(_) if ended_badly && (!stderr.is_empty() || !judgement.is_comparable()) => {
-            hash((&messages[0], stderr))
-        }
-        Some(_) => {
-            hash((messages, judgement.mismatches.iter().map(|m| (&m.texts, &m.note)).collect::<Vec<_>>()))
-        }
-        None => hash(&judgement.reason),
-    });
-
-    detail.kept = super::kept::keep(ran);
+fn near_timeout(ran: &Ran) -> Option<[f32; 2]> {
+    let outcomes = ran.observation.steps.iter().enumerate();
+    let times = outcomes
+        .filter_map(|(index, outcome)| Some([outcome.elapsed, ran.job.task.step_of(index)?.timeout?]));
+    let longest = times.filter(|[took, limit]| *took > *limit / 2 && took < limit).max()?;
+    Some(longest.map(|time| time.as_secs_f32()))
 }

@@ -1,11 +1,13 @@
 //! One worker's processes. Every step starts, awaits and stops them through here, so tracing,
 //! prefork and Ctrl-C work alike for all kinds of step.
 
+mod server;
+
 use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bstr::BString;
 use foldhash::HashMap;
@@ -13,13 +15,13 @@ use foldhash::HashMap;
 use super::environment;
 use super::machine::Machine;
 use super::task::Ending;
-use crate::cache::{Inputs, Recorder};
+use crate::cache::Recorder;
 use crate::sys::warden::{Exit, Launch, Status, Warden};
-use crate::sys::{self, AsHandle, Handle, Interest};
+use crate::sys::{self, Handle, Interest};
+use server::Server;
 
 /// Idle wardens beyond this are let go, the oldest first.
 const MOST_WARDENS: usize = 12;
-const SERVER_START: Duration = Duration::from_secs(20);
 
 /// Why a step stops before its end. Whatever it started is then killed.
 #[derive(Debug)]
@@ -72,14 +74,6 @@ struct Post {
     program: Option<BString>,
     ended: Option<Ended>,
     spent: bool,
-}
-
-struct Server {
-    program: PathBuf,
-    name: BString,
-    env: Vec<BString>,
-    /// What it read as it started, which every fork depends on.
-    inputs: Option<Inputs>,
 }
 
 impl Post {
@@ -144,10 +138,6 @@ impl Host {
 
     pub fn terminate(&mut self, child: Child) {
         self.posts[child.0].warden.terminate();
-    }
-
-    pub fn kill(&mut self, child: Child) {
-        self.posts[child.0].warden.kill();
     }
 
     /// Ends a step: kills what still runs, and waits until it is gone.
@@ -241,82 +231,6 @@ impl Host {
         }
         self.posts.push(Post { warden, server: None, program: None, ended: None, spent: false });
         Ok(self.posts.len() - 1)
-    }
-
-    /// A fork server for this program and environment, if it can have one.
-    fn server_for(&mut self, launch: &Launch) -> Result<Option<usize>, Halt> {
-        let program = sys::path(launch.program);
-        let Some(engine) = self.prefork.clone() else { return Ok(None) };
-        if program.starts_with(self.machine.space.path()) || !self.machine.can_prefork(&engine, program) {
-            return Ok(None);
-        }
-        let fits = |s: &Server| s.program == program && s.name == launch.argv[0] && s.env == launch.env;
-        let index = match self.idle_post(|server| server.is_some_and(fits)) {
-            Some(index) => index,
-            None => {
-                let index = self.vacant_post()?;
-                if let Some(reason) = self.start_server(index, launch)? {
-                    self.machine.refuse_prefork(&engine, program, &reason);
-                    return Ok(None);
-                }
-                index
-            }
-        };
-        let inputs = self.posts[index].server.as_ref().and_then(|server| server.inputs.as_ref());
-        if let (Some(recorder), Some(inputs)) = (&mut self.recorder, inputs) {
-            recorder.include(inputs);
-        }
-        self.forked = true;
-        Ok(Some(index))
-    }
-
-    /// Gives the reason if the program turns out not to serve.
-    fn start_server(&mut self, index: usize, launch: &Launch) -> Result<Option<String>, Halt> {
-        let (mut printed, output) = io::pipe()?;
-        let post = &mut self.posts[index];
-        post.spent = true;
-        if let Some(listener) = &mut post.warden.listener {
-            listener.begin(launch.dir);
-        }
-        if let Err(error) = sys::prefork::start(&mut post.warden, launch, output.as_fd()) {
-            return Ok(Some(error.to_string()));
-        }
-        let mut recorder = self.recorder.as_ref().map(Recorder::fresh);
-        let deadline = Instant::now() + SERVER_START;
-        let reply = loop {
-            let mut interests = vec![Interest::read(&post.warden), Interest::read(&self.machine.cancel)];
-            interests.extend(post.warden.listener.iter().map(Interest::read));
-            sys::poll(&mut interests, &mut [], Some(deadline))?;
-            let [replied, cancelled, called] =
-                std::array::from_fn(|at| interests.get(at).is_some_and(|i| i.ready));
-            if replied || cancelled || deadline <= Instant::now() {
-                break replied.then(|| post.warden.exit());
-            }
-            if let (Some(listener), Some(recorder), true) = (&mut post.warden.listener, &mut recorder, called)
-            {
-                listener.serve(|call| recorder.see(call));
-            }
-        };
-        let refusal = sys::prefork::refusal(&mut post.warden, reply);
-        if let (Some(own), Some(start)) = (&mut self.recorder, &recorder)
-            && own.give_up_with(start)
-        {
-            return Err(Halt::Untraceable);
-        }
-        sys::set_nonblocking(&printed)?;
-        let prints = io::Read::read(&mut printed, &mut [0]).is_ok();
-        if let Some(reason) = refusal.or(prints.then_some("its libraries print as they load")) {
-            return Ok(Some(reason.to_owned()));
-        }
-        let (program, name) = (sys::path(launch.program).to_owned(), launch.argv[0].clone());
-        post.server = Some(Server {
-            program,
-            name,
-            env: launch.env.to_vec(),
-            inputs: recorder.map(Recorder::into_inputs),
-        });
-        post.spent = false;
-        Ok(None)
     }
 }
 
