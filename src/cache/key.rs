@@ -9,7 +9,7 @@ use crate::exec::scratch::replace_path;
 use crate::exec::{SCRATCH, Task};
 
 pub const PARTS: [&str; 8] = [
-    "crosscheck itself, the user or the processor",
+    "crosscheck itself, the user, a `ulimit` or the processor",
     "its command",
     "its working directory",
     "its environment",

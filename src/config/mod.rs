@@ -213,7 +213,8 @@ impl Project {
         let dir = self.state_dir().join(name);
         std::fs::create_dir_all(&dir)?;
         let ignore = self.state_dir().join(".gitignore");
-        if !ignore.exists() {
+        // A full disk may have left it empty.
+        if !ignore.metadata().is_ok_and(|metadata| metadata.len() > 0) {
             std::fs::write(ignore, "*\n")?;
         }
         Ok(dir)

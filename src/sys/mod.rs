@@ -88,8 +88,13 @@ pub fn jobserver() -> Option<jobserver::Client> {
 
 /// What every result on this machine depends on, besides files.
 pub fn identity() -> String {
-    let user = rustix::process::geteuid().as_raw();
-    format!("{} {} user {user} {}", std::env::consts::OS, std::env::consts::ARCH, processor())
+    use rustix::process::{Resource, geteuid, getrlimit};
+    let user = geteuid().as_raw();
+    // Jobs inherit these, and a test of deep recursion passes or crashes by the first.
+    let limits =
+        [Resource::Stack, Resource::Data, Resource::Cpu, Resource::Fsize, Resource::Nofile, Resource::As];
+    let limits = limits.map(|resource| getrlimit(resource).current);
+    format!("{} {} user {user} {} {limits:?}", std::env::consts::OS, std::env::consts::ARCH, processor())
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -60,6 +60,9 @@ pub struct Warden {
 impl Warden {
     /// Has no listener if tracing is unavailable.
     pub fn start(traced: bool) -> io::Result<Self> {
+        if rustix::process::getrlimit(Resource::Nofile).maximum.is_some_and(|most| most <= CONTROL as u64) {
+            return Err(io::Error::other(format!("`ulimit -n` must be above {CONTROL}")));
+        }
         let (socket, theirs) = UnixStream::pair()?;
         // The link outlives a rebuild that replaces the file.
         let own = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };

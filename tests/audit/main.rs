@@ -4,6 +4,7 @@
 mod support;
 
 mod cache;
+mod limits;
 mod scratch;
 mod verdicts;
 mod writing;

@@ -1,0 +1,30 @@
+//! Runs on a machine that is short of something.
+
+use std::process::Command;
+
+use crate::support::{BINARY, Project, Run, SH};
+
+fn run_under(limit: &str, project: &Project) -> Run {
+    let script = format!("ulimit {limit} && exec \"$0\"");
+    Run::of(Command::new("sh").args(["-c", &script, BINARY]).current_dir(&project.root))
+}
+
+#[test]
+fn a_pass_does_not_outlive_the_stack_limit_that_it_had() {
+    let project = Project::new(SH, "-- tests/a.sh --\nulimit -s\n-- tests/a.stdout --\n4096\n");
+    run_under("-s 4096", &project).exits(0);
+    run_under("-s 3072", &project).exits(1);
+}
+
+#[test]
+fn too_few_file_descriptors_are_named_as_the_cause() {
+    let project = Project::new(SH, "-- tests/a.sh --\n-- tests/a.xfail --\n");
+    run_under("-n 40", &project).exits(2).says("`ulimit -n` must be above");
+}
+
+#[test]
+fn the_state_hides_from_git_again_after_a_full_disk() {
+    let project = Project::new(SH, "-- tests/a.sh --\n-- .crosscheck/.gitignore --\n");
+    project.run("").exits(0);
+    assert_eq!(project.read(".crosscheck/.gitignore"), "*\n");
+}
