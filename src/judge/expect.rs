@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::status::Status;
 use crate::case::{Field, Value};
-use crate::config::{Channel, CheckSpec, Detector, Effect, FieldSpec, Kind, Normalizer};
+use crate::config::{Channel, CheckSpec, Compare, Detector, Effect, FieldSpec, Kind, Normalizer};
 use crate::diagnostic::Place;
 use crate::filecheck::Checks;
 
@@ -132,6 +132,13 @@ impl Source<'_> {
 impl Check<'_> {
     pub fn kind(&self) -> Kind {
         self.spec.kind
+    }
+
+    /// Why `text` could not be what it expects.
+    pub fn objection_to(&self, text: &[u8]) -> Option<String> {
+        let is_json = matches!(self.spec.compare, Compare::Json) && !text.is_empty();
+        let error = is_json.then(|| super::compare::canonical_json(text))?.err()?;
+        Some(format!("it is not JSON: {error}"))
     }
 }
 

@@ -114,6 +114,9 @@ impl<'a> Ballot<'a> {
                 Want::Anything => (judgement.verdict == Verdict::Fail && !actual.is_empty(), true),
                 _ => (take_unmet(&check.field.name, &check.source), false),
             };
+            if let Some(why) = check.objection_to(&actual).filter(|_| is_wanted) {
+                self.refuse(ran.index, format!("`{}` cannot be written: {why}", check.field.name));
+            }
             cast(check.field, &check.source, is_wanted.then(|| actual.into_owned().into()), is_extra);
         }
         let (exit, ending) = (&job.expect.exit, observation.steps.last().map(|last| &last.ending));

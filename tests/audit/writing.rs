@@ -40,3 +40,11 @@ fn a_ratchet_gets_no_line_that_reads_back_as_another() {
     project.run("ratchet").exits(2).says("a list cannot name");
     assert!(!project.exists("passing.txt"));
 }
+
+#[test]
+fn expected_json_is_not_replaced_by_other_text() {
+    let files = "-- tests/a.sh --\necho oops\n-- tests/a.stdout --\n{}\n";
+    let project = Project::new(&format!("{SH}fields.stdout.compare = 'json'"), files);
+    project.run("bless").exits(1).says("it is not JSON");
+    assert_eq!(project.read("tests/a.stdout"), "{}\n");
+}
