@@ -18,6 +18,8 @@ pub enum Standard<'a> {
     None,
     Majority,
     Oracle,
+    /// Every other job of the case is skipped.
+    OracleAlone,
     /// The oracle does not run this case, for this reason.
     OracleSkipped(&'a str),
 }
@@ -28,6 +30,7 @@ pub fn case(trials: &[Trial], standard: Standard) -> Vec<Judgement> {
         Standard::None => trials.iter().map(|trial| judge(trial, &Peer::None)).collect(),
         Standard::OracleSkipped(why) => trials.iter().map(|trial| alone(trial, why)).collect(),
         Standard::Oracle => by_oracle(trials),
+        Standard::OracleAlone => unopposed(trials),
         Standard::Majority => by_majority(trials),
     }
 }
@@ -41,6 +44,18 @@ fn alone(trial: &Trial, why: &str) -> Judgement {
     let own = Some(judge(trial, &Peer::Itself))
         .filter(|own| !own.verdict.is_green() && own.verdict != Verdict::Xpass);
     own.unwrap_or_else(|| Judgement::new(Verdict::Skip, format!("there is nothing to compare with: {why}")))
+}
+
+/// An oracle agrees with itself whatever it does, which is no pass.
+fn unopposed(trials: &[Trial]) -> Vec<Judgement> {
+    let mut judgements = by_oracle(trials);
+    for (trial, judgement) in trials.iter().zip(&mut judgements) {
+        if judgement.verdict == Verdict::Pass && !trial.expect.stands_alone() {
+            let why = "there is nothing to compare with: every other engine is skipped";
+            (judgement.verdict, judgement.reason) = (Verdict::Skip, why.into());
+        }
+    }
+    judgements
 }
 
 fn by_oracle(trials: &[Trial]) -> Vec<Judgement> {

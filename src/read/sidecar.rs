@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::walk::Dir;
+use super::walk::{Dir, is_backup};
 use super::{Context, Found, stray};
 use crate::case::{Case, Change, Edit, Field, Slot, Value};
 use crate::config::Template;
@@ -115,7 +115,7 @@ impl Shelf<'_> {
                 self.taken[*index] = true;
                 Some(path())
             }
-            None if self.dir.partial || name.contains('/') => {
+            None if self.dir.partial || name.contains('/') || is_backup(name) => {
                 Some(path()).filter(|path| self.context.root().join(path).symlink_metadata().is_ok())
             }
             None => None,

@@ -117,7 +117,7 @@ impl Dir {
 }
 
 /// What editors and file managers leave beside real files.
-fn is_backup(name: &str) -> bool {
+pub(super) fn is_backup(name: &str) -> bool {
     let suffixes = ["~", ".swp", ".swo", ".bak", ".orig", ".rej", ".DS_Store"];
     suffixes.iter().any(|suffix| name.ends_with(suffix))
         || name.starts_with(".#")

@@ -1,6 +1,6 @@
 //! Before any job: are the engines' programs there? After the last: are they still the same?
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 use foldhash::HashSet;
@@ -14,6 +14,9 @@ use crate::text;
 /// An engine that skips this many jobs in a row is left to fail in its first real one.
 const MOST_TRIED: usize = 200;
 
+const SCRIPTS: [&str; 14] =
+    ["py", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "lua", "tcl", "scm", "rkt", "sh", "jar"];
+
 #[derive(Default)]
 pub struct Preflight {
     /// Optional engines that are not installed, with the reason.
@@ -23,7 +26,7 @@ pub struct Preflight {
     pub programs: Vec<(u32, PathBuf)>,
 }
 
-fn stamp(path: &std::path::Path) -> Option<Stamp> {
+fn stamp(path: &Path) -> Option<Stamp> {
     std::fs::metadata(path).ok().as_ref().map(Stamp::of)
 }
 
@@ -93,8 +96,7 @@ impl Preflight {
                     && !word.contains_str(PRIVATE)
                     && (is_early || word.starts_with(b"/") || !word.contains(&b'/'))
             };
-            let mut words = step.argv().iter();
-            if let Some(program) = words.next().filter(is_given) {
+            if let Some(program) = step.argv().first().filter(is_given) {
                 let search_is_private = step.variable("PATH").is_some_and(|path| path.contains_str(PRIVATE));
                 let found = match &job.scope.world.remote {
                     Some(remote) => remote.find_program(program, step, &job.task),
@@ -109,26 +111,24 @@ impl Preflight {
                     }
                     Ok(None) => {}
                     Err(_) if search_is_private && !program.contains(&b'/') => {}
-                    Err(_)
-                        if !program.starts_with(b"/")
-                            && root.join(sys::path(program)).is_file()
-                            && step.dir.contains_str(PRIVATE) =>
-                    {
-                        return Err(format!(
-                            "jobs do not run in the root, so `{0}` must be written `{{root}}/{0}`",
-                            text::visible(program)
-                        ));
+                    Err(_) if is_from_root(root, program) && step.dir.contains_str(PRIVATE) => {
+                        return Err(needs_root(program));
                     }
                     Err(missing) => return Err(missing),
                 }
             }
             // An interpreter whose script is missing fails just like one that rejects a case.
-            let is_interpreter = step.argv().first().is_some_and(|program| !program.contains(&b'/'));
-            let mut words = words.filter(|_| is_interpreter);
-            if let Some(script) =
-                words.next().filter(is_given).filter(|word| sys::path(word).starts_with(root))
+            let starts_empty = index == 0 && job.task.seeds.is_empty() && step.dir.contains_str(PRIVATE);
+            for script in
+                scripts(step.argv(), |word| path(word).starts_with(sys::path(&case))).filter(is_given)
             {
                 match path(script) {
+                    _ if starts_empty && is_script(script) && is_from_root(root, script) => {
+                        return Err(needs_root(script));
+                    }
+                    file if !file.starts_with(root) => {}
+                    // A relative word may be no path at all, or one that the case gives.
+                    _ if !script.starts_with(b"/") => {}
                     file if file.is_file() => self.tools.push((file, None)),
                     file if !file.exists() && job.scope.engine.warmup.is_none() => {
                         return Err(format!("`{}` does not exist", file.display()));
@@ -144,6 +144,28 @@ impl Preflight {
     pub fn changed_tools(&self) -> impl Iterator<Item = PathBuf> {
         self.tools.iter().filter(|(path, known)| stamp(path) != *known).map(|(path, _)| path.clone())
     }
+}
+
+/// The words that an interpreter may run: its first argument, and scripts named before the case's file.
+fn scripts(argv: &[BString], is_case: impl Fn(&BString) -> bool) -> impl Iterator<Item = &BString> {
+    let is_interpreter = argv.first().is_some_and(|program| !program.contains(&b'/'));
+    let pairs = argv.windows(2).enumerate().take_while(move |(_, pair)| !is_case(&pair[1]));
+    pairs.filter_map(move |(index, pair)| {
+        let is_output = pair[0] == "-o" || pair[0].starts_with(b"--out");
+        ((index == 0 && is_interpreter) || (is_script(&pair[1]) && !is_output)).then_some(&pair[1])
+    })
+}
+
+fn is_script(word: &[u8]) -> bool {
+    word.rsplit_once_str(".").is_some_and(|(_, end)| SCRIPTS.iter().any(|known| known.as_bytes() == end))
+}
+
+fn is_from_root(root: &Path, word: &[u8]) -> bool {
+    !word.starts_with(b"/") && root.join(sys::path(word)).is_file()
+}
+
+fn needs_root(word: &[u8]) -> String {
+    format!("jobs do not run in the root, so `{0}` must be written `{{root}}/{0}`", text::visible(word))
 }
 
 fn warm(job: &Job) -> Result<()> {

@@ -178,6 +178,8 @@ pub fn standard<'a>(plan: &Plan, case: &[Ran], unrun: &'a [(u32, Record)]) -> St
     let first = id(case[0].index);
     let is_oracle =
         |other: JobId| other.same_case(&first) && plan.suite(first).oracle == Some(other.engine as usize);
+    let is_skipped =
+        |(index, record): &(u32, Record)| id(*index).same_case(&first) && record.verdict == Verdict::Skip;
     match unrun.iter().find(|(index, _)| is_oracle(id(*index))) {
         _ if !plan.suite(first).compares_engines() => Standard::None,
         _ if plan.suite(first).oracle.is_none() => Standard::Majority,
@@ -185,6 +187,7 @@ pub fn standard<'a>(plan: &Plan, case: &[Ran], unrun: &'a [(u32, Record)]) -> St
         None if !case.iter().any(|ran| is_oracle(id(ran.index))) => {
             Standard::OracleSkipped("the oracle does not run this case")
         }
+        None if case.len() == 1 && unrun.iter().any(is_skipped) => Standard::OracleAlone,
         _ => Standard::Oracle,
     }
 }
