@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::scope::Scope;
+use super::scope::{Data, Scope};
 use super::steps::Steps;
 use crate::config::Template;
 use crate::config::template::Part;
@@ -110,7 +110,12 @@ impl Scope<'_> {
             }
             entries.splice(..0, added);
         }
-        let paths = Paths { source: self.absolute(&self.case.place.file), scratch: SCRATCH.into() };
+        // While a test is reduced, its RUN lines stay and `%s` is the candidate.
+        let source = match self.get("source")?.data {
+            Data::Text(_) => self.absolutely(|| self.word(&Template::parse("{source}")?))?,
+            _ => self.absolute(&self.case.place.file),
+        };
+        let paths = Paths { source, scratch: SCRATCH.into() };
         Ok(Substitutions::new(entries, paths, layers.iter().find_map(|layer| layer.expansion_limit)))
     }
 

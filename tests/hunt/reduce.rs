@@ -5,17 +5,17 @@ use crate::{MISCOMPILES, engines, sorted_words};
 
 const REDUCE: &str = "reduce tests/big.toy -o small.toy";
 
-/// Forty functions, two of which have the words that matter.
+/// A dozen functions, two of which have the words that matter.
 fn program() -> String {
     let function = |number| {
         let word = match number {
-            7 => "alpha",
-            31 => "omega",
+            2 => "alpha",
+            9 => "omega",
             _ => "plain",
         };
         format!("fn f{number}(a, b) {{\n    let x = g(a, [b, {word}]);\n    return x + {number};\n}}\n")
     };
-    (0..40).map(function).collect()
+    (0..12).map(function).collect()
 }
 
 fn project(config: &str) -> Project {
@@ -201,7 +201,7 @@ fn it_takes_exactly_one_case() {
 
 #[test]
 fn ctrl_c_keeps_the_best_so_far() {
-    let stalls = "[ $(wc -c <\"$0\") -lt 1000 ] && [ -s \"$0\" ] && touch {root}/stalled && sleep 600";
+    let stalls = "[ $(wc -c <\"$0\") -lt 300 ] && [ -s \"$0\" ] && touch {root}/stalled && sleep 600";
     let project = project(&engines(&format!("{stalls}\n{MISCOMPILES}")));
     let mut child = project.command(REDUCE).stdout(Stdio::null()).spawn().unwrap();
     wait_until("a small candidate runs", || project.exists("stalled"));
@@ -209,7 +209,7 @@ fn ctrl_c_keeps_the_best_so_far() {
     assert_eq!(child.wait().unwrap().code(), Some(130));
     let small = project.read("small.toy");
     assert!(
-        (1000..program().len()).contains(&small.len()) && small.contains("alpha") && small.contains("omega")
+        (300..program().len()).contains(&small.len()) && small.contains("alpha") && small.contains("omega")
     );
 }
 
@@ -228,4 +228,12 @@ fn the_exported_script_tests_a_file_in_any_directory() {
         script.arg(project.root.join("test.sh")).current_dir(project.dir.path());
         assert_eq!(script.status().unwrap().code(), Some(status), "{candidate}");
     }
+}
+
+#[test]
+fn a_lit_test_keeps_its_run_lines_while_its_text_shrinks() {
+    let test = "-- tests/a.test --\n# RUN: sh %s\nx=1\nkill -SEGV $$\ny=2\n";
+    let project = Project::new("[suite.lit]\nlit = 'tests/*.test'", test);
+    project.run("reduce tests/a.test -o small.test").exits(0).says("SIGSEGV");
+    assert_eq!(project.read("small.test"), "kill -SEGV $$\n");
 }
