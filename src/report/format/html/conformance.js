@@ -5,10 +5,14 @@ function drawConformance() {
   byId("conformance").replaceChildren(...tables);
 }
 
+/** @type {(suite: string, own: Job[]) => Node} */
 function conformanceTable(suite, own) {
   const engines = distinct(own, (job) => job.engine);
+  /** @type {(label: Content, members: Job[]) => Content[]} */
   const row = (label, members) => [label, ...engines.map((engine) => share(members.filter((job) => job.engine === engine)))];
+  /** @type {(key: (job: Job) => string) => [string, Job[]][]} */
   const named = (key) => [...groupBy(own, key)].filter(([name]) => name);
+  /** @type {(text: string, section: string) => Node} */
   const opener = (text, section) =>
     link(text, () => {
       showView("jobs");
@@ -21,7 +25,9 @@ function conformanceTable(suite, own) {
   ]);
 }
 
+/** @type {(members: Job[]) => Node} */
 function share(members) {
+  /** @type {(verdict: string) => number} */
   const tally = (verdict) => members.filter((job) => job.verdict === verdict).length;
   const [passed, skipped] = [tally("pass"), tally("skip")];
   const ran = members.length - skipped;

@@ -1,10 +1,12 @@
 // The pane that shows one job.
 
+/** @type {(job: Job | undefined) => void} */
 function showDetail(job) {
   byId("detail").replaceChildren(...(job ? describe(job) : [element("p", { class: "faint" }, "No job to show.")]));
   byId("detail").scrollTop = 0;
 }
 
+/** @type {(job: Job) => Node[]} */
 function describe(job) {
   const detail = detailOf(job);
   const problems = detail.problems ?? [];
@@ -16,11 +18,12 @@ function describe(job) {
     job.excused && "outside the ratchet, so it does not count",
   ];
   const repeatsProblem = problems.some((problem) => problem.message === job.reason);
+  /** @type {[string, string | undefined][]} */
   const blocks = [
     ...(detail.excerpts ?? []),
     ["Results", detail.parts?.map((part) => `${part.ok ? "ok" : "not ok"}  ${part.name}`).join("\n")],
     ["Collected", detail.marks?.map((mark) => `${mark.detector}: ${mark.line}`).join("\n")],
-    ["Processes left running", detail.leaked && `${detail.leaked} killed`],
+    ["Processes left running", detail.leaked ? `${detail.leaked} killed` : ""],
     ["Step", detail.command],
     ["Kept", detail.kept],
     ["Rerun", detail.rerun],
@@ -33,14 +36,16 @@ function describe(job) {
     job.reason && !repeatsProblem && element("p", {}, job.reason),
     job.detail === false && element("p", { class: "faint" }, leftOut),
     ...problems.flatMap(describeProblem),
-    ...blocks.filter(([, text]) => text).flatMap(describeBlock),
-  ].filter(Boolean);
+    ...blocks.flatMap(([label, text]) => (text ? describeBlock(label, text) : [])),
+  ].filter((part) => part instanceof Node);
 }
 
-function describeBlock([label, text]) {
+/** @type {(label: string, text: string) => Node[]} */
+function describeBlock(label, text) {
   return [element("h3", {}, label), element("pre", { class: label.startsWith("screen") ? "screen" : "" }, text)];
 }
 
+/** @type {(problem: Problem) => (Node | false | "")[]} */
 function describeProblem({ message, place, diff, note }) {
   const where = place ? ` ${place.file}${place.line ? `:${place.line}` : ""}` : "";
   return [
@@ -50,11 +55,16 @@ function describeProblem({ message, place, diff, note }) {
   ];
 }
 
+/** @type {(lines: Line[]) => Node} */
 function sideBySide(lines) {
+  /** @type {(...cells: Node[]) => Node} */
   const row = (...cells) => element("tr", {}, ...cells);
   const table = element("table", { class: "diff" }, row(element("th", {}, "expected"), element("th", {}, "actual")));
+  /** @type {string[]} */
   let expected = [];
+  /** @type {string[]} */
   let actual = [];
+  /** @type {string[]} */
   let gaps = [];
   const flush = () => {
     for (let at = 0; at < Math.max(expected.length, actual.length); at++) {
@@ -75,6 +85,7 @@ function sideBySide(lines) {
 }
 
 // Marks what lies between the start and the end that the two lines share.
+/** @type {(text: string | undefined, counterpart: string | undefined, colour: string) => Node} */
 function changed(text, counterpart, colour) {
   if (text === undefined) return element("td", {});
   if (counterpart === undefined) return element("td", { class: colour }, text);
@@ -84,7 +95,8 @@ function changed(text, counterpart, colour) {
   while (start < shortest && own[start] === other[start]) start++;
   let end = 0;
   while (end < shortest - start && own.at(-1 - end) === other.at(-1 - end)) end++;
-  const part = (from, to) => own.slice(from, to).join("");
-  const middle = element("mark", {}, part(start, own.length - end));
-  return element("td", { class: colour }, part(0, start), middle, part(own.length - end));
+  /** @type {(from: number, to?: number) => string} */
+  const slice = (from, to) => own.slice(from, to).join("");
+  const middle = element("mark", {}, slice(start, own.length - end));
+  return element("td", { class: colour }, slice(0, start), middle, slice(own.length - end));
 }

@@ -4,16 +4,22 @@ const ROW = 26;
 const grid = byId("grid");
 const suites = distinct(jobs, (job) => job.suite);
 const FILTERS = ["search", "verdict", "suite", "engine", "section"];
+/** @type {{ cases: Case[], engines: string[], row: number, column: number }} */
 const view = { cases: [], engines: [], row: 0, column: 0 };
 
+/** @typedef {(job: Job, own: Job[]) => boolean} Test */
+
+/** @type {(own: Job[]) => boolean} */
 const differs = (own) => own.some((job) => job.verdict !== own[0].verdict);
+/** @type {Map<string, Test>} */
 const KINDS = new Map([
   ["failing", (job) => job.red],
   ["failing outside the ratchet", (job) => job.excused],
   ["engines differ", (_, own) => differs(own)],
-  ["cached", (job) => job.cached],
+  ["cached", (job) => job.cached > 0],
 ]);
 
+/** @type {(id: string, all: string, values: string[]) => void} */
 function fillSelect(id, all, values) {
   const select = byId(id);
   select.append(new Option(all, ""));
@@ -22,25 +28,30 @@ function fillSelect(id, all, values) {
 }
 
 function fillFilters() {
+  /** @type {(test: Test) => boolean} */
   const occurs = (test) => cases.some(({ jobs }) => jobs.some((job) => test(job, jobs)));
-  const kinds = [...KINDS.keys()].filter((kind) => occurs(KINDS.get(kind)));
+  const kinds = [...KINDS].filter(([, test]) => occurs(test)).map(([kind]) => kind);
   fillSelect("verdict", "All verdicts", [...kinds, ...distinct(jobs, (job) => job.verdict)]);
   fillSelect("suite", "All suites", suites);
   fillSelect("engine", "All engines", distinct(jobs, (job) => job.engine));
   fillSelect("section", "All sections", distinct(jobs, (job) => job.section).filter(Boolean));
 }
 
+/** @type {(values: Record<string, string>) => void} */
 function setFilters(values) {
-  for (const id of FILTERS) byId(id).value = values[id] ?? "";
+  for (const id of FILTERS) control(id).value = values[id] ?? "";
   applyFilters();
 }
 
 // A case is shown, with its other engines beside it, if one of its jobs passes every filter.
 function applyFilters() {
-  const [search, verdict, suite, engine, section] = FILTERS.map((id) => byId(id).value);
+  const [search, verdict, suite, engine, section] = FILTERS.map((id) => control(id).value);
   const words = search.toLowerCase().split(" ").filter(Boolean);
+  /** @type {Test} */
   const hasVerdict = KINDS.get(verdict) ?? ((job) => !verdict || job.verdict === verdict);
+  /** @type {(job: Job, word: string) => boolean} */
   const hasWord = (job, word) => (job.text ??= `${job.name} ${job.reason}`.toLowerCase()).includes(word);
+  /** @type {Test} */
   const matches = (job, own) =>
     (!suite || job.suite === suite) &&
     (!engine || job.engine === engine) &&
@@ -50,16 +61,18 @@ function applyFilters() {
   view.cases = cases.filter(({ jobs }) => jobs.some((job) => matches(job, jobs)));
   view.engines = engine ? [engine] : distinct(view.cases.flatMap(({ jobs }) => jobs), (job) => job.engine);
 
+  /** @type {(text: string) => Node} */
   const heading = (text) => element("div", { role: "columnheader", title: text }, text);
   byId("columns").replaceChildren(heading("Case"), ...view.engines.map(heading));
-  byId("shown").value = `${figure(view.cases.length)} of ${count(cases.length, "case")}`;
+  byId("shown").textContent = `${figure(view.cases.length)} of ${count(cases.length, "case")}`;
   byId("rows").style.height = `${view.cases.length * ROW}px`;
-  byId("panes").style.setProperty("--engines", Math.max(view.engines.length, 1));
-  grid.setAttribute("aria-rowcount", view.cases.length + 1);
+  byId("panes").style.setProperty("--engines", String(Math.max(view.engines.length, 1)));
+  grid.setAttribute("aria-rowcount", String(view.cases.length + 1));
   const first = view.cases[0]?.jobs.filter((job, _, own) => matches(job, own)) ?? [];
   select(0, view.engines.indexOf((first.find((job) => job.red) ?? first[0])?.engine));
 }
 
+/** @type {(row: number, column: number) => Job | undefined} */
 const jobAt = (row, column) => view.cases[row]?.jobs.find((job) => job.engine === view.engines[column]);
 
 function drawRows() {
@@ -68,6 +81,7 @@ function drawRows() {
   byId("rows").replaceChildren(...shown.map((_, offset) => drawRow(first + offset)));
 }
 
+/** @type {(row: number) => Node} */
 function drawRow(row) {
   const { suite, name } = view.cases[row];
   const label = element("bdi", { dir: "ltr" }, name);
@@ -85,7 +99,9 @@ function drawRow(row) {
   return element("div", { role: "row", "aria-rowindex": row + 2, style: `top: ${row * ROW}px` }, header, ...cells);
 }
 
+/** @type {(row: number, column: number) => void} */
 function select(row, column) {
+  /** @type {(value: number, least: number, most: number) => number} */
   const clamp = (value, least, most) => Math.max(Math.min(value, most), least);
   view.row = clamp(row, 0, view.cases.length - 1);
   view.column = clamp(column, 0, view.engines.length - 1);
@@ -98,12 +114,14 @@ function select(row, column) {
   showDetail(jobAt(view.row, view.column));
 }
 
+/** @type {(job: Job) => void} */
 function selectJob(job) {
   setFilters({});
   select(cases.findIndex(({ jobs }) => jobs.includes(job)), view.engines.indexOf(job.engine));
 }
 
 // Wraps around. `step` is 1 or -1.
+/** @type {(step: number) => void} */
 function selectFailure(step) {
   const width = view.engines.length;
   const size = view.cases.length * width;
@@ -114,6 +132,7 @@ function selectFailure(step) {
   }
 }
 
+/** @type {(event: KeyboardEvent) => void} */
 function moveByKey(event) {
   const page = Math.max(Math.floor(grid.clientHeight / ROW) - 2, 1);
   const move = {

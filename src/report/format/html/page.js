@@ -1,13 +1,15 @@
 // The header, the choice of view, and the keys that work everywhere.
 
+/** @type {Record<string, () => void>} */
 const VIEWS = { jobs: () => grid.focus(), conformance: drawConformance, timeline: drawTimeline };
-const viewButtons = document.querySelectorAll("[data-view]");
+const viewButtons = [...document.querySelectorAll("button")].map((button) => ({ button, own: button.dataset.view ?? "" }));
 
+/** @type {(name: string) => void} */
 function showView(name) {
-  for (const button of viewButtons) {
-    const isChosen = button.dataset.view === name;
-    button.setAttribute("aria-pressed", isChosen);
-    byId(button.dataset.view).hidden = !isChosen;
+  for (const { button, own } of viewButtons) {
+    const isChosen = own === name;
+    button.setAttribute("aria-pressed", String(isChosen));
+    byId(own).hidden = !isChosen;
     if (isChosen) button.focus();
   }
   VIEWS[name]();
@@ -34,28 +36,30 @@ function drawHeader() {
   messages.hidden = !messages.hasChildNodes();
 }
 
+/** @type {(action: () => void) => void} */
 function inJobs(action) {
   showView("jobs");
   action();
 }
 
+/** @type {Map<string, () => void>} */
 const KEYS = new Map([
   ["/", () => inJobs(() => byId("search").focus())],
   ["n", () => inJobs(() => selectFailure(1))],
   ["p", () => inJobs(() => selectFailure(-1))],
   ["Escape", () => showView("jobs")],
-  ...Object.keys(VIEWS).map((name, index) => [String(index + 1), () => showView(name)]),
 ]);
+Object.keys(VIEWS).forEach((name, index) => KEYS.set(String(index + 1), () => showView(name)));
 
 addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("input, select") && event.key !== "Escape";
+  const isTyping = document.activeElement?.matches("input, select") && event.key !== "Escape";
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !KEYS.has(event.key)) return;
   event.preventDefault();
-  KEYS.get(event.key)();
+  KEYS.get(event.key)?.();
 });
-for (const button of viewButtons) button.addEventListener("click", () => showView(button.dataset.view));
-byId("theme").addEventListener("change", (event) => {
-  document.documentElement.style.colorScheme = event.target.value;
+for (const { button, own } of viewButtons) button.addEventListener("click", () => showView(own));
+byId("theme").addEventListener("change", () => {
+  document.documentElement.style.colorScheme = control("theme").value;
   drawLanes();
 });
 

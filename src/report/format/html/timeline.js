@@ -4,17 +4,19 @@ const LANE = 28;
 const LABELS = 80;
 const AXIS = 24;
 const MOST_SLOW = 15;
-const canvas = byId("lanes");
+const canvas = /** @type {HTMLCanvasElement} */ (byId("lanes"));
 const timed = jobs.filter((job) => !job.cached && job.seconds > 0);
 const lanes = [...groupBy(timed, (job) => job.worker)].sort(([a], [b]) => a - b);
 const span = timed.reduce((most, job) => Math.max(most, job.start + job.seconds), report.seconds) || 1;
 
 // A canvas takes no CSS variables, so it borrows the colour that one computes to.
+/** @type {(name: string) => string} */
 function colour(name) {
   canvas.style.color = `var(--${name})`;
   return getComputedStyle(canvas).color;
 }
 
+/** @type {(seconds: number) => number} */
 const across = (seconds) => LABELS + (seconds / span) * (canvas.clientWidth - LABELS);
 
 function drawLanes() {
@@ -23,6 +25,7 @@ function drawLanes() {
   canvas.style.height = `${height}px`;
   [canvas.width, canvas.height] = [canvas.clientWidth, height].map((size) => size * devicePixelRatio);
   const pen = canvas.getContext("2d");
+  if (!pen) return;
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = "12px system-ui, sans-serif";
   pen.fillStyle = colour("faint");
@@ -45,11 +48,13 @@ function drawLanes() {
   }
 }
 
+/** @type {(event: MouseEvent) => Job | undefined} */
 function jobUnder({ offsetX, offsetY }) {
   const own = lanes[Math.floor((offsetY - AXIS) / LANE)]?.[1];
   return own?.find((job) => across(job.start) <= offsetX + 1 && offsetX <= across(job.start + job.seconds));
 }
 
+/** @type {(job: Job) => void} */
 function openJob(job) {
   showView("jobs");
   selectJob(job);
@@ -59,8 +64,11 @@ function drawTimeline() {
   drawLanes();
   if (timed.length === 0) return byId("timings").replaceChildren("No job ran a step.");
   const slowest = timed.toSorted((a, b) => b.seconds - a.seconds).slice(0, MOST_SLOW);
+  /** @type {(job: Job) => Content[]} */
   const slow = (job) => [link(title(job), () => openJob(job)), duration(job.start), duration(job.seconds)];
+  /** @type {(own: Job[]) => string} */
   const busy = (own) => duration(own.reduce((sum, job) => sum + job.seconds, 0));
+  /** @type {(lane: [number, Job[]]) => Content[]} */
   const worker = ([number, own]) => [`worker ${number + 1}`, figure(own.length), busy(own)];
   byId("timings").replaceChildren(
     figures("Slowest jobs", ["Job", "Start", "Time"], slowest.map(slow)),
