@@ -266,7 +266,7 @@ pub fn holds_lines(spec: &FieldSpec) -> bool {
     (is_text || &*spec.name == "stdin") && !spec.path && spec.decode.is_none()
 }
 
-/// A regex's match in a file, whose groups each state a one-line value.
+/// A regex's match in a file, whose groups each state a value.
 pub struct Match<'a> {
     pub regex: &'a Arc<Regex>,
     pub groups: Captures<'a>,
@@ -285,14 +285,23 @@ impl Match<'_> {
     /// The field that `key` names, from one of the groups.
     pub fn field(&self, context: &Context, key: &str, group: regex::bytes::Match) -> Result<Field> {
         let target = Target::find(context, key).map_err(|problem| problem.at(&self.place))?;
-        let value = target.one_line(group.as_bytes()).map_err(|problem| problem.at(&self.place))?;
+        let is_line = holds_lines(target.spec);
+        let is_block = is_line && group.as_bytes().ends_with(b"\n");
+        let value = match is_block {
+            true => Value::Text(unix_lines(group.as_bytes())),
+            false => {
+                let text = group.as_bytes().replace("\r\n", "\n");
+                target.one_line(&text).map_err(|problem| problem.at(&self.place))?
+            }
+        };
         let shift = |range: Range<usize>| range.start + self.offset..range.end + self.offset;
         let slot = Group {
             file: self.place.file.clone(),
             regex: self.regex.clone(),
             whole: shift(self.groups.get_match().range()),
             group: shift(group.range()),
-            is_line: holds_lines(target.spec),
+            is_line,
+            is_block,
             forbidden: self.forbidden,
         };
         Ok(target.field(value, self.place.clone(), Some(Arc::new(slot))))
@@ -326,12 +335,17 @@ struct Group {
     whole: Range<usize>,
     group: Range<usize>,
     is_line: bool,
+    /// It holds whole lines, with their endings.
+    is_block: bool,
     forbidden: &'static [&'static str],
 }
 
 impl Slot for Group {
     fn write(&self, _: &Case, field: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
-        let text = as_one_line(field, self.is_line, value)?;
+        let text = match self.is_block {
+            true => check_whole_lines(value).map(|()| value)?,
+            false => as_one_line(field, self.is_line, value)?,
+        };
         let before = content.get(self.whole.start..self.group.start).ok_or(CHANGED)?;
         let after = content.get(self.group.end..self.whole.end).ok_or(CHANGED)?;
         let (written, wanted) = ([before, text, after].concat(), before.len()..before.len() + text.len());

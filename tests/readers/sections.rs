@@ -56,3 +56,23 @@ fn a_header_cannot_multiply_without_bound() {
     project.write("t/a.txt", "#".repeat(1 << 20) + "\n" + &"===\n".repeat(300));
     project.run("list").exits(2).says("inherit more than 256 MiB");
 }
+
+/// A program, its input and its output, with a blank line after them; or `!` and a program that fails.
+const PARAGRAPHS: &str = r"fields.fails = true
+rule = [{ when = 'fails', exit = 1 }]
+sections.files = 't/*.txt'
+sections.parts = {}
+sections.start = ['(?<fails>!)\n(?<source>.+)$', '(?<source>.+)\n(?<stdin>.+)(?:\n|\z)(?<stdout>(?:.+(?:\n|\z))*)']";
+
+#[test]
+fn the_groups_of_a_start_can_hold_the_whole_case() {
+    let text = "cat; echo b\na\na\nb\n\ncat\nc\nold\n\n!\nexit 1\ncat\nd\nd\n";
+    let project = project(PARAGRAPHS, "");
+    for save in [from_windows, str::to_owned] {
+        project.write("t/a.txt", save(text));
+        project.run("").exits(1).has("a#1=pass a#2=fail a#3=pass a#4=pass");
+        project.run("bless").exits(0);
+        assert_eq!(project.read("t/a.txt"), save(&text.replace("old", "c")));
+    }
+    refuses(PARAGRAPHS, "t/a.txt", &[("cat\na\na\n\nlost\n", "1", "nothing reads the text below")]);
+}

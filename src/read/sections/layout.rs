@@ -14,7 +14,7 @@ const PART: &str =
 
 #[derive(Debug)]
 pub struct Layout {
-    start: Arc<Regex>,
+    starts: Vec<Arc<Regex>>,
     /// Each with its field, unless it has a group `key`.
     pub parts: Vec<(Option<String>, Arc<Regex>)>,
     trims_start: bool,
@@ -62,9 +62,12 @@ impl Layout {
             }
             None => vec![(None, config::regex(PART).ok()?.into())],
         };
-        let start = node.get("start").map_or_else(|| config::regex(START).ok().map(Arc::new), lines)?;
+        let starts = match node.get("start") {
+            Some(starts) => starts.items().filter_map(lines).collect(),
+            None => vec![config::regex(START).ok()?.into()],
+        };
         let trim = node.text_of("trim").unwrap_or("end");
-        Some(Self { start, parts, trims_start: trim == "both", trims_end: trim != "none" })
+        Some(Self { starts, parts, trims_start: trim == "both", trims_end: trim != "none" })
     }
 
     /// In order. Of two that overlap, the earlier counts.
@@ -72,19 +75,29 @@ impl Layout {
         let body = crate::text::without_bom(content);
         let shift = |at: usize| at + content.len() - body.len();
         let source = Some("source".to_owned());
-        let patterns =
-            [(&source, &self.start)].into_iter().chain(self.parts.iter().map(|(key, it)| (key, it)));
+        let starts = self.starts.iter().map(|regex| (&source, regex));
+        let patterns: Vec<_> = starts.chain(self.parts.iter().map(|(key, regex)| (key, regex))).collect();
+        let mut upcoming: Vec<_> = patterns.iter().map(|(_, regex)| regex.captures(body)).collect();
         let mut markers = Vec::new();
-        for (index, (key, regex)) in patterns.enumerate() {
-            markers.extend(regex.captures_iter(body).map(|groups| {
-                let named = groups.name("key").map(|key| key.as_bytes().to_str_lossy().into_owned());
-                let whole = groups.get_match();
-                let key = key.clone().or(named).unwrap_or_default();
-                Marker { regex, range: shift(whole.start())..shift(whole.end()), key, is_start: index == 0 }
-            }));
+        loop {
+            let found = upcoming.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?)));
+            let Some((index, groups)) = found.min_by_key(|(_, groups)| groups.get_match().start()) else {
+                break;
+            };
+            let ((key, regex), whole) = (patterns[index], groups.get_match());
+            let named = groups.name("key").map(|key| key.as_bytes().to_str_lossy().into_owned());
+            let key = key.clone().or(named).unwrap_or_default();
+            let range = shift(whole.start())..shift(whole.end());
+            markers.push(Marker { regex, range, key, is_start: index < self.starts.len() });
+            // A match that lost must not hide the next one of its regex.
+            let rest = next_line(body, whole.end().max(whole.start() + 1).min(body.len()));
+            for ((_, regex), next) in patterns.iter().zip(&mut upcoming) {
+                if next.as_ref().is_some_and(|groups| groups.get_match().start() < rest || rest == body.len())
+                {
+                    *next = regex.captures_at(body, rest).filter(|_| rest < body.len());
+                }
+            }
         }
-        markers.sort_by_key(|marker| marker.range.start);
-        markers.dedup_by(|later, earlier| later.range.start < next_line(content, earlier.range.end));
         markers
     }
 

@@ -29,7 +29,7 @@ struct Sections {
 pub fn keys() -> Vec<Key> {
     let long = table([
         key("files", texts(), "Globs of files that hold sections."),
-        key("start", Shape::Text, "A regex for the lines that start a case; default `=== TITLE`."),
+        key("start", texts(), "Regexes for the lines that start a case; default `=== TITLE`."),
         key(
             "parts",
             either([Shape::Text, map(Shape::Text)]),
@@ -174,8 +174,9 @@ impl File<'_> {
             && let Some(groups) = regex.captures(&self.content[range.start..])
         {
             let found = Match { regex, groups, offset: range.start, place, forbidden: &[] };
-            fields.extend(found.fields(self.context, &["key", "value"])?);
-            if let Some(value) = found.groups.name("value") {
+            fields.extend(found.fields(self.context, &["key", "value", key])?);
+            let own = found.groups.name(key).filter(|_| key != "key");
+            if let Some(value) = found.groups.name("value").or(own) {
                 fields.push(found.field(self.context, key, value)?);
                 let message = format!("`{key}` has its value on this line, so nothing reads the text below");
                 let is_alone = self.content[part.body.clone()].trim_ascii().is_empty();
