@@ -101,6 +101,7 @@ pub enum Compare {
     Exact,
     Json,
     Unordered,
+    Set,
     Within(f64),
     Command(Command),
 }
@@ -116,7 +117,7 @@ pub(super) fn keys() -> Vec<Key> {
         ]),
     ]);
     let compare = either([
-        Shape::Choice(&["exact", "json", "unordered"]),
+        Shape::Choice(&["exact", "json", "unordered", "set"]),
         table([
             key("tolerance", Shape::Number, "How far numbers may differ, relatively or absolutely."),
             key("run", texts(), "A checker; the expected and the actual file are its last arguments."),
@@ -184,6 +185,7 @@ impl Compare {
         match (node.text(), node.get("tolerance")) {
             (Some("json"), _) => Some(Self::Json),
             (Some("unordered"), _) => Some(Self::Unordered),
+            (Some("set"), _) => Some(Self::Set),
             (Some(_), _) => Some(Self::Exact),
             (None, Some(tolerance)) => tolerance.number().map(Self::Within),
             (None, None) => Command::of(node).map(Self::Command),

@@ -15,6 +15,14 @@ pub fn sorted_lines(text: &[u8]) -> Vec<u8> {
     lines.iter().flat_map(|line| line.iter().chain(b"\n")).copied().collect()
 }
 
+/// Like [`sorted_lines`], with each line once.
+pub fn line_set(text: &[u8]) -> Vec<u8> {
+    let sorted = sorted_lines(text);
+    let mut lines: Vec<&[u8]> = sorted.lines_with_terminator().collect();
+    lines.dedup();
+    lines.concat()
+}
+
 /// One spelling for a sequence of JSON values: keys sorted, a line for each leaf.
 pub fn canonical_json(text: &[u8]) -> Result<Vec<u8>, String> {
     let mut out = String::new();

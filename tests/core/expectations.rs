@@ -36,6 +36,7 @@ fn checks_on_streams() {
         ("it = { file = '{stem}.it', check = 'count' }", "2 o\n0 x\n", "1 o\n"),
         ("it = { file = '{stem}.it', extract = 'two (.)' }", "2\n", "3\n"),
         ("it = { file = '{stem}.it', compare = 'unordered' }", "two 2\none\n", "two 2\none\none\n"),
+        ("it = { file = '{stem}.it', extract = '[no]', compare = 'set' }", "n\nn\no\n", "o\no\nn\nw\n"),
         ("it = { file = '{stem}.it', compare = { tolerance = 0.01 } }", "one\ntwo 2.01\n", "one\ntwo 2.1\n"),
         ("it = { file = '{stem}.it', compare = { run = 'cmp -n 3' } }", "one more", "two"),
         ("it = { file = '{stem}.it', decode = 'escapes', check = 'equals' }", "one\\ntwo\\x202\\n", "one\\n"),
