@@ -87,6 +87,12 @@ impl Diagnostic {
         self
     }
 
+    /// Adds another way out, under the help so far.
+    pub fn more_help(self, more: &str) -> Self {
+        let help = self.help.as_ref().map_or(more.to_owned(), |help| format!("{help}\n{more}"));
+        self.help(help)
+    }
+
     /// Suggests the nearest of `known`, or else lists them if they are few.
     pub fn suggest<S: AsRef<str>>(self, wrong: &str, known: impl IntoIterator<Item = S>) -> Self {
         let mut known: Vec<S> = known.into_iter().collect();

@@ -112,8 +112,9 @@ impl Hole {
             Some(("if", word)) => Form::If(word.to_owned()),
             Some(("each", word)) => Form::Each(word.to_owned()),
             _ => {
-                return Err(Diagnostic::new(format!("unknown form `{form}` in `{{{inside}}}`"))
-                    .suggest(form, ["text", "path", "if=WORD", "each=WORD"]));
+                let problem = Diagnostic::new(format!("unknown form `{form}` in `{{{inside}}}`"))
+                    .suggest(form, ["text", "path", "if=WORD", "each=WORD"]);
+                return Err(problem.more_help(&format!("for the text itself, write `{{{{{inside}}}}}`")));
             }
         };
         Ok(Self { name: name.to_owned(), form })

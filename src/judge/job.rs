@@ -271,6 +271,12 @@ impl Judge<'_> {
     }
 
     fn subject(&self, check: &Check) -> String {
+        let channel = self.channel(check);
+        let is_excerpt = !check.spec.extract.is_empty() && *check.field.name != *check.on.name();
+        if is_excerpt { format!("`{}` in {channel}", check.field.name) } else { channel }
+    }
+
+    fn channel(&self, check: &Check) -> String {
         match (&check.on, &check.steps) {
             (Channel::Named(name), _) if check.spec.artifact.is_some() => format!("`{}`", shown(name)),
             (on, Steps::Only(steps)) if steps.len() == 1 && self.trial.expect.steps.len() > 1 => {

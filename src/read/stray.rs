@@ -57,7 +57,8 @@ fn slip(context: &Context, sidecars: &Sidecars, case: &Case, name: &str) -> Opti
     if let Some(engine) = known.iter().find_map(|(_, known)| engine_in(name, known)) {
         let problem = context.unknown_engine(engine);
         let message = format!("nothing reads `{name}`: {}", problem.message);
-        return Some(Diagnostic::new(message).help(problem.help.unwrap_or_default()));
+        let unread = Diagnostic::new(message).help(problem.help.unwrap_or_default());
+        return Some(unread.more_help(&format!("list `{engine}` under `other_engines`, or {PASS_OVER}")));
     }
     let others: Vec<&str> =
         known.iter().filter(|(field, _)| *field != "source").map(|(_, name)| &**name).collect();

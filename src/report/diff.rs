@@ -87,11 +87,19 @@ fn render(line: &[u8], counterpart: Option<&[u8]>, is_changed: bool) -> String {
     if is_changed {
         let kept = shown.trim_end_matches(' ').len();
         shown = format!("{}{}", &shown[..kept], "·".repeat(shown.len() - kept));
+        if counterpart.is_some_and(|other| spells_out(line, other)) {
+            shown.push_str("  (with a real backslash)");
+        }
         if !line.ends_with(b"\n") {
             shown.push_str("  (no final newline)");
         }
     }
     shown
+}
+
+/// Whether `line` has the text of an escape, such as `\t`, where `other` has the byte, and so looks the same.
+fn spells_out(line: &[u8], other: &[u8]) -> bool {
+    line.len() > other.len() && line.contains(&b'\\') && text::visible(line) == text::visible(other)
 }
 
 /// Names a difference that the eye would miss.

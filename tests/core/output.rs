@@ -128,3 +128,22 @@ fn a_closed_stdout_does_not_change_the_status() {
     drop(reader);
     assert_eq!(project.command("").stdout(writer).status().unwrap().code(), Some(1));
 }
+
+#[test]
+fn a_diff_tells_an_escape_from_the_byte_that_it_names() {
+    let config = "[engine.sh]\nrun = 'sh {source}'\n[suite.main]\nfiles = '*.sh'\n";
+    let project = Project::new(config, "-- a.sh --\nprintf '\\t\\n'\n-- a.stdout --\n\\t\n");
+    project.run("").exits(1).says("- \\t  (with a real backslash)\n").says("+ \\t\n");
+}
+
+#[test]
+fn messages_name_the_field_and_the_way_out() {
+    let config = "[engine.sh]\nrun = 'sh {source}'\n[suite.main]\nfiles = '*.sh'\n\
+        fields.lines = { file = '{stem}.lines', on = 'stderr', extract = '[0-9]+' }\n";
+    let project = Project::new(config, "-- a.sh --\necho line 2 >&2\n-- a.lines --\n1\n");
+    project.run("").exits(1).says("`lines` in stderr differs");
+    project.write("a.fmt.stdout", "");
+    project.run("").exits(2).says("list `fmt` under `other_engines`").says("`ignore`");
+    project.write("crosscheck.toml", config.replace("{source}", "{source} {x:1,y:2}"));
+    project.run("").exits(2).says("write `{{x:1,y:2}}`");
+}

@@ -100,7 +100,7 @@ impl Syntax {
     fn slip(&self, line: &[u8], keys: KeyLookup) -> Option<Diagnostic> {
         let meant = self.forms.iter().find_map(|form| form.slip(line));
         let meant = meant.or_else(|| self.styles.iter().find_map(|style| style.slip(line, keys)))?;
-        let help = format!("did you mean `{meant}`? If not, match the line with `inline.ignore`");
+        let help = format!("did you mean `{meant}`? If not, add it to `inline.patterns` or `inline.ignore`");
         Some(Diagnostic::new("nothing reads this comment").help(help))
     }
 }
