@@ -81,7 +81,10 @@ fn pairs(names: &BTreeSet<String>) -> Vec<(&str, &'static str, String)> {
     // `a.in` is the program only where there is no other.
     for wanted in [Some("stdin"), None] {
         programs.extend(
-            names.iter().filter(|name| own_field(name) == wanted).map(|name| (paths::stem(name), &**name)),
+            names
+                .iter()
+                .filter(|name| own_field(name) == wanted && !role::is_snapshot(name))
+                .map(|name| (paths::stem(name), &**name)),
         );
     }
     let pair = |name: &str, at: usize| {
@@ -101,5 +104,6 @@ pub fn guess(tree: &Tree) -> Suite {
     let glob = tree::glob(&home, &format!("**/*.{}", globset::escape(&extension)));
     let found =
         format!("Each file is a case. `crosscheck bless` writes what a.{extension} prints into a.stdout.");
-    Suite { size: 0, home, found, engine: Engine::File, keys: vec![set("files", [glob])] }
+    let others = "# If a file holds many cases, use `sections`, `table` or `markdown` in place of `files`.";
+    Suite { size: 0, home, found, engine: Engine::File, keys: vec![set("files", [glob]), others.into()] }
 }

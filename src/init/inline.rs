@@ -11,6 +11,8 @@ const MARKER: &str = "//|#|;+|--|%";
 pub struct Scanner {
     ready: Regex,
     own: Regex,
+    message: Regex,
+    error: Regex,
 }
 
 /// The kinds of comment that some files use.
@@ -20,12 +22,19 @@ pub struct Comments {
     ready: BTreeSet<String>,
     /// What comes before a line of output, such as `// expect: `.
     own: BTreeSet<String>,
+    /// What comes before an error's message, such as `// expect runtime error: `.
+    messages: BTreeSet<String>,
+    /// Comments that only say that there is an error, such as `// expect error`.
+    errors: BTreeSet<String>,
 }
 
 impl Scanner {
     pub fn new() -> Self {
         let words = "expect|expected|expected output|output|prints|stdout";
+        let error = format!(r"(?:{MARKER}) ?(?i:expect(?:ed)?(?: [a-z]+){{0,2}} error)");
         Self {
+            message: regex(&format!(r"(?m)(?:^|\s)({error}: )\S")),
+            error: regex(&format!(r"(?m)(?:^|\s)({error})(?:\s|$)")),
             ready: regex(&format!(r"(?m)(?:^|\s)({MARKER})@ (?:stdout|stderr|exit|xfail|reject)\b")),
             own: regex(&format!(r"(?m)(?:^|\s)((?:{MARKER}) ?(?i:{words}): )\S")),
         }
@@ -34,7 +43,10 @@ impl Scanner {
     /// Adds the program's kinds to `comments`, and tells whether it has any.
     pub fn scan(&self, program: &str, comments: &mut Comments) -> bool {
         let mut has_any = false;
-        for (pattern, kinds) in [(&self.ready, &mut comments.ready), (&self.own, &mut comments.own)] {
+        let Comments { ready, own, messages, errors } = comments;
+        for (pattern, kinds) in
+            [(&self.ready, ready), (&self.own, own), (&self.message, messages), (&self.error, errors)]
+        {
             for found in pattern.captures_iter(program) {
                 kinds.insert(found[1].to_owned());
                 has_any = true;
@@ -52,14 +64,25 @@ impl Comments {
     pub fn keys(&self) -> Vec<String> {
         let mut keys: Vec<String> = Vec::new();
         keys.extend((!self.ready.is_empty()).then(|| set("inline.comment", &self.ready)));
-        if !self.own.is_empty() {
-            let pattern = |start| {
-                format!(r#"  {{ comment = {}, field = "stdout" }},"#, string(&format!("{start}{{text}}")))
-            };
-            keys.push("# Add a pattern for each other kind of comment, such as expected errors.".into());
-            keys.push("inline.patterns = [".into());
-            keys.extend(self.own.iter().map(pattern));
-            keys.push("]".into());
+        let text = |start: &String, field: &str| {
+            format!(r#"  {{ comment = {}, field = "{field}" }},"#, string(&format!("{start}{{text}}")))
+        };
+        let tag = |start: &String| {
+            format!(r#"  {{ regex = {}, field = "tags", value = "error" }},"#, string(start))
+        };
+        let mut patterns: Vec<String> = self.own.iter().map(|start| text(start, "stdout")).collect();
+        patterns.extend(self.messages.iter().map(|start| text(start, "stderr_contains")));
+        patterns.extend(self.errors.iter().map(tag));
+        if !patterns.is_empty() {
+            keys.push("# Add a pattern for each other kind of comment.".into());
+            keys.push(format!("inline.patterns = [\n{}\n]", patterns.join("\n")));
+        }
+        let signs = [(&self.messages, "stderr_contains"), (&self.errors, "tags == error")];
+        let signs: Vec<&str> =
+            signs.iter().filter(|(kinds, _)| !kinds.is_empty()).map(|(_, sign)| *sign).collect();
+        if !signs.is_empty() {
+            keys.push("# This checks neither an error's line nor its exact status.".into());
+            keys.push(format!(r#"rule = [{{ when = "{}", exit = "nonzero" }}]"#, signs.join(" || ")));
         }
         keys
     }

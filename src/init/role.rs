@@ -31,7 +31,14 @@ pub fn field(name: &str) -> Option<&'static str> {
     // `input.my` is a program, and `expected.ir` may be anything.
     let is_clear = words.iter().all(is_known);
     let found = WORDS.iter().find(|(_, known)| words.iter().any(|word| known.contains(word)));
-    found.map(|(field, _)| *field).filter(|_| is_clear)
+    // `error.html` is a web page, whereas `expected.html` is a renderer's output.
+    let is_page = |field: &&str| *field == "stderr" && words.contains(&"html");
+    found.map(|(field, _)| *field).filter(|field| is_clear && !is_page(field))
+}
+
+/// `a.golden.ir` is some expectation, though of no known field.
+pub fn is_snapshot(name: &str) -> bool {
+    name.split('.').skip(1).any(|word| matches!(word, "golden" | "expected"))
 }
 
 pub fn is_expectation(field: &str) -> bool {

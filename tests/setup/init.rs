@@ -227,3 +227,28 @@ fn the_config_goes_where_the_options_say() {
     assert!(project.read("sub/other.toml").contains("\"tests/*.my\""));
     assert_eq!(project.read("sub/other.toml"), project.read("sub/crosscheck.toml"));
 }
+
+#[test]
+fn comments_about_errors_get_patterns_too() {
+    let files = "
+-- test/prints.my --
+echo 1 # expect: 1
+-- test/throws.my --
+echo oops >&2; exit 70 # expect runtime error: oops
+-- test/other.my --
+echo what >&2; exit 70 # expect runtime error: oops
+-- test/rejected.my --
+exit 65 # expect error
+# expect error line 3
+-- test/accepted.my --
+true # expect error
+";
+    init_and_run(&tree(files)).exits(1).has("prints=pass throws=pass other=fail rejected=pass accepted=fail");
+}
+
+#[test]
+fn error_pages_and_snapshots_make_no_suite() {
+    let files = "-- examples/site/error.html --\n-- examples/site/page.html --\n\
+        -- tests/a.golden.ir --\n-- tests/a.golden.stdout --\n";
+    tree(files).run("init").exits(0).says("found no expectations");
+}
