@@ -60,7 +60,7 @@ impl Examiner<'_> {
         Ok(match compare {
             Compare::Exact => exact(&wanted, self.actual),
             Compare::Unordered => exact(&compare::sorted_lines(&wanted), &compare::sorted_lines(self.actual)),
-            Compare::Set => exact(&compare::line_set(&wanted), &compare::line_set(self.actual)),
+            Compare::Set => exact(&compare::line_set(&wanted), self.actual),
             Compare::Within(tolerance) => {
                 (!compare::within(&wanted, self.actual, *tolerance)).then(|| diff(&wanted, self.actual))
             }

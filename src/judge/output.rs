@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use bstr::BString;
 
-use super::Tools;
 use super::expect::{Check, Expect, Steps};
-use crate::config::{Channel, Extract, Normalize};
+use super::{Tools, compare};
+use crate::config::{Channel, Compare, Extract, Normalize};
 use crate::exec::Outcome;
 
 pub fn channel<'a>(outcome: &'a Outcome, on: &Channel) -> Option<Cow<'a, [u8]>> {
@@ -51,7 +51,9 @@ pub fn actual<'a>(
         text.to_mut().extend_from_slice(&channel(outcome, &check.on).ok_or_else(missing)?);
     }
     let text = normalize(expect, check, text, tools).map_err(Lack::Error)?;
-    Ok(if check.spec.extract.is_empty() { text } else { extract(&check.spec.extract, &text).into() })
+    let text = if check.spec.extract.is_empty() { text } else { extract(&check.spec.extract, &text).into() };
+    // Bless writes this text, and a set needs no repeats.
+    Ok(if matches!(check.spec.compare, Compare::Set) { compare::line_set(&text).into() } else { text })
 }
 
 pub fn normalize<'a>(

@@ -84,3 +84,20 @@ fn bless_does_not_end_a_block_comment_early() {
     let project = project(suite, "-- a.sh --\necho 'a |# b' #| out: old |#\n");
     project.run("bless").exits(1).says("no comment of this suite can state");
 }
+
+#[test]
+fn bless_keeps_a_comment_beside_its_code_when_values_repeat() {
+    let program =
+        |second| format!("echo no # expect: no\necho yes # expect: {second}\necho yes # expect: yes\n");
+    let project = project(SUITE, &format!("-- t/a.sh --\n{}", program("no")));
+    project.run("bless").exits(0);
+    assert_eq!(project.read("t/a.sh"), program("yes"));
+}
+
+#[test]
+fn bless_writes_each_line_of_a_set_once() {
+    let code = "printf '[line %s] Error: x\\n' 1 1 >&2";
+    let project = project(&SUITE.replace("unordered", "set"), &format!("-- t/a.sh --\n{code}\n"));
+    project.run("bless").exits(0);
+    assert_eq!(project.read("t/a.sh"), format!("{code} # Error: x\n"));
+}

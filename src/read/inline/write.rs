@@ -110,6 +110,18 @@ fn is_key(spec: &FieldSpec, key: &str) -> bool {
     *spec.name == *key || stated::key_of(spec) == key
 }
 
+/// Which old lines become which new ones, with the fewest comments touched.
+fn align(old: &[&[u8]], new: &[&[u8]]) -> Vec<(Range<usize>, Range<usize>)> {
+    let diff = similar::capture_diff_slices(Algorithm::Myers, old, new);
+    let unequal = diff.iter().filter(|it| it.tag() != DiffTag::Equal);
+    let changes: Vec<_> = unequal.map(|it| (it.old_range(), it.new_range())).collect();
+    let touched: usize = changes.iter().map(|(old, new)| old.len().max(new.len())).sum();
+    // Among repeated values, a diff can turn one changed line into a removal here and an addition there.
+    let in_place =
+        old.iter().zip(new).filter(|(old, new)| old != new).count() + old.len().abs_diff(new.len());
+    if in_place < touched { vec![(0..old.len(), 0..new.len())] } else { changes }
+}
+
 /// Where new comments go.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Spot<'a> {
@@ -145,15 +157,8 @@ impl Program<'_> {
     /// For values whose lines come in the order of their comments.
     fn in_order(&self, items: &[&[u8]]) -> Edits {
         let old: Vec<&[u8]> = self.marks.iter().map(|mark| &mark.value[..]).collect();
-        let changes: Vec<(Range<usize>, Range<usize>)> = if self.is_pinned || old.len() > MOST_ALIGNED {
-            vec![(0..old.len(), 0..items.len())]
-        } else {
-            let all = similar::capture_diff_slices(Algorithm::Myers, &old, items);
-            all.iter()
-                .filter(|it| it.tag() != DiffTag::Equal)
-                .map(|it| (it.old_range(), it.new_range()))
-                .collect()
-        };
+        let by_position = self.is_pinned || old.len() > MOST_ALIGNED;
+        let changes = if by_position { vec![(0..old.len(), 0..items.len())] } else { align(&old, items) };
         let mut edits = Vec::new();
         for (old, new) in changes {
             let (marks, items) = (&self.marks[old.clone()], &items[new]);
