@@ -9,6 +9,7 @@ mod lit;
 mod measure;
 mod peers;
 mod prefork;
+mod remote;
 mod scale;
 mod shards;
 mod spec;
@@ -24,6 +25,7 @@ const ROWS: &[(&str, fn())] = &[
     ("prefork", prefork::run),
     ("lit", lit::suite),
     ("filecheck", lit::matcher),
+    ("remote", remote::run),
     ("scale", scale::many),
     ("single", scale::single),
     ("shards", shards::balance),

@@ -1,47 +1,8 @@
-//! A real server: buildbox-casd, which runs actions in bubblewrap. `BUILDBOX_DIR` names the
-//! directory that holds it and buildbox-run.
+//! What needs a real server, with a real sandbox.
 
-use std::net::{TcpListener, TcpStream};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
-
-use crate::support::{Project, SH, wait_until};
+use crate::casd::Casd;
+use crate::support::{Project, SH};
 use crate::verdicts::{EVERY_VERDICT, SIDECARS, VERDICTS};
-
-struct Casd {
-    process: Child,
-    url: String,
-}
-
-impl Casd {
-    /// Its actions see `toolchain` as `/opt`.
-    fn start(dir: &Path, toolchain: &Path) -> Self {
-        let programs = PathBuf::from(std::env::var_os("BUILDBOX_DIR").expect("BUILDBOX_DIR is not set"));
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let system = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives"].into_iter();
-        let mounts = system
-            .filter_map(|path| Some(format!("{}:{path}", Path::new(path).canonicalize().ok()?.display())));
-        let mounts = mounts.chain([format!("{}:/opt", toolchain.display())]);
-        let process = Command::new(programs.join("buildbox-casd"))
-            .arg(format!("--bind={address}"))
-            .arg(format!("--buildbox-run={}", programs.join("buildbox-run").display()))
-            .arg("--runner-arg=--staging-mode=copy-or-link")
-            .args(mounts.map(|mount| format!("--runner-arg=--ro-bind-mount={mount}")))
-            .arg(dir.join("casd"))
-            .spawn()
-            .unwrap();
-        let casd = Self { process, url: format!("grpc://{address}") };
-        wait_until("buildbox-casd listens", || TcpStream::connect(address).is_ok());
-        casd
-    }
-}
-
-impl Drop for Casd {
-    fn drop(&mut self) {
-        _ = self.process.kill();
-        _ = self.process.wait();
-    }
-}
 
 const MORE_SUITES: &str = r#"
 [engine.large]

@@ -6,6 +6,7 @@ mod support;
 mod access;
 mod buildbox;
 mod cache;
+mod casd;
 mod commands;
 mod faults;
 mod inputs;
