@@ -26,7 +26,8 @@ pub fn run() {
 
 /// Each prints its number, `N`.
 fn cases(count: usize, extension: &str, steps: &str, program: &str) -> Tree {
-    let tree = Tree::new(&format!("[engine.it]\nsteps = ['{steps}']\n[suite.all]\nfiles = 'tests/*.{extension}'"));
+    let tree =
+        Tree::new(&format!("[engine.it]\nsteps = ['{steps}']\n[suite.all]\nfiles = 'tests/*.{extension}'"));
     for number in 0..count {
         tree.write(&format!("tests/{number}.{extension}"), program.replace('N', &number.to_string()));
         tree.write(&format!("tests/{number}.stdout"), format!("{number}\n"));

@@ -4,6 +4,7 @@ use bstr::BString;
 use serde::{Deserialize, Serialize};
 
 use super::facts::{Kind, Look};
+use super::manifest::Recorded;
 use super::{Cache, Digest, Receipt};
 
 /// A path outside the private directory, and what a step found there.
@@ -23,7 +24,7 @@ impl Reading {
 }
 
 impl Receipt {
-    /// How many of the job's first steps were traced to their end, and what those read.
+    /// How many of the job's first outcomes come from steps that were traced, and what those read.
     pub fn readings(&self) -> (usize, Vec<Reading>) {
         let (cache, drafts) = self.drafts();
         let readings = drafts.iter().flat_map(|draft| &draft.facts).map(|(fact, look)| Reading {
@@ -32,7 +33,11 @@ impl Receipt {
             look: *look,
             state: cache.facts.state(fact, *look).map(|(state, _)| state),
         });
-        (drafts.len(), readings.collect())
+        let outcomes = drafts.iter().map(|draft| match &draft.manifest.result {
+            Recorded::Ran { outcomes, .. } => outcomes.len(),
+            Recorded::Untraceable(_) => 0,
+        });
+        (outcomes.sum(), readings.collect())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::casd::Casd;
 use crate::support::{Project, SH};
-use crate::verdicts::{EVERY_VERDICT, SIDECARS, VERDICTS};
+use crate::verdicts::{EVERY_VERDICT, REPL, SESSIONS, SIDECARS, VERDICTS};
 
 const MORE_SUITES: &str = r#"
 [engine.large]
@@ -10,16 +10,32 @@ run = "{root}/large {source}"
 [suite.large]
 files = "large.in"
 engines = "large"
+
+[suite.sessions]
+transcripts = "*.t"
+engines = "repl"
+
+# It answers differently in company than alone.
+[engine.moody]
+shell = 'n=0; while read -r _; do printf "$n;"; n=1; done'
+stdin = "{source}"
+batch = { input_end = "\n", output_end = ";" }
+[suite.moody]
+files = "*.line"
+engines = "moody"
+defaults.stdout = "0"
 "#;
 
 #[test]
 #[ignore = "needs buildbox-casd and bubblewrap"]
 fn every_verdict_a_terminal_and_a_large_tool_are_as_they_are_here() {
-    let project = Project::new(&format!("{SH}engines = 'sh'\n{SIDECARS}{MORE_SUITES}"), EVERY_VERDICT);
-    project.add("-- large.in --\n-- large.stdout --\n1\n");
+    let project = Project::new(&format!("{SH}engines = 'sh'\n{SIDECARS}{REPL}{MORE_SUITES}"), EVERY_VERDICT);
+    project.add("-- large.in --\n-- large.stdout --\n1\n-- first.line --\n-- second.line --\n");
+    project.add(SESSIONS);
     let source = "#include <stdio.h>\nchar data[20 << 20] = {1};\nint main() { printf(\"%d\\n\", data[0]); }";
     project.compile("large", "", source);
-    let verdicts = VERDICTS.replace('=', ":sh=") + " large:large=pass";
+    let verdicts = VERDICTS.replace('=', ":sh=")
+        + " large:large=pass talks:repl=pass errs:repl=fail first:moody=pass second:moody=flaky";
     let casd = Casd::start(project.dir.path(), &project.root.join("tests"));
     project.run("").has(&verdicts);
     project.run(&format!("--remote {}", casd.url)).has(&verdicts);

@@ -4,6 +4,7 @@
 
 use crate::mock::Mock;
 use crate::support::{Project, SH};
+use crate::verdicts::{REPL, SESSIONS};
 use crate::{TWO, two_cases};
 
 #[test]
@@ -66,6 +67,14 @@ fn a_job_whose_reads_are_unknown_always_runs() {
     mock.run(&project, "").exits(0);
     mock.run(&project, "").exits(0).ran("b");
     assert_eq!(project.read("../log"), "b\nb\n");
+}
+
+#[test]
+fn a_session_is_cached_like_any_job() {
+    let (mock, project) =
+        (Mock::start(), Project::new(&format!("{REPL}[suite.main]\ntranscripts = '*.t'\n"), SESSIONS));
+    mock.run(&project, "").ran("errs talks");
+    mock.run(&project, "").ran("errs");
 }
 
 #[test]

@@ -41,6 +41,21 @@ fed
 pub const SIDECARS: &str = "fields.timeout = \"{stem}.timeout\"\nfields.skip = \"{stem}.skip\"\n";
 pub const VERDICTS: &str = "pass=pass fail=fail xfail=xfail xpass=xpass crash=crash status=pass timeout=timeout skip=skip error=error stdin=pass";
 
+pub const REPL: &str = "[engine.repl]\nrun = '{root}/repl'\nprompt = '>>> '\n";
+pub const SESSIONS: &str = r#"
+-- repl --
+#!/bin/sh
+while printf '>>> '; IFS= read -r line; do eval "$line"; done
+-- talks.t --
+>>> [ -t 0 ] && echo terminal
+terminal
+>>> echo $0
+$ROOT/repl
+-- errs.t --
+>>> echo 1
+2
+"#;
+
 /// Here, then remotely: cold, from the server's cache, and without it.
 #[track_caller]
 fn agrees(project: &Project, verdicts: &str) {
@@ -103,6 +118,14 @@ fn a_batch_keeps_to_its_size() {
         project.write(&format!("tests/{name}.stdout"), expected);
     }
     agrees(&project, "a=pass b=pass c=pass d=fail");
+}
+
+#[test]
+fn a_session_is_held_on_the_workers_terminal() {
+    agrees(
+        &Project::new(&format!("{REPL}[suite.main]\ntranscripts = '*.t'\n"), SESSIONS),
+        "talks=pass errs=fail",
+    );
 }
 
 #[test]

@@ -137,7 +137,7 @@ impl Runner {
     fn digest(&mut self, observation: Observation, task: &Task) -> Seen {
         let Observation { steps, shortcut, receipt, .. } = observation;
         let (traced, readings) = receipt.map(|receipt| receipt.readings()).unwrap_or_default();
-        let mut seen = Seen { is_traced: traced == steps.len(), shortcut, steps, ..Seen::default() };
+        let mut seen = Seen { is_traced: traced >= steps.len(), shortcut, steps, ..Seen::default() };
         for reading in readings {
             let path = sys::path(&reading.path);
             match self.name(path) {
@@ -147,7 +147,9 @@ impl Runner {
                 _ => {}
             }
         }
-        for (outcome, step) in seen.steps.iter().zip(&task.steps).skip(traced) {
+        // A session is one step with many outcomes.
+        let steps = task.steps.iter().chain(task.steps.last().into_iter().cycle());
+        for (outcome, step) in seen.steps.iter().zip(steps).skip(traced) {
             let path = |word: &[u8]| {
                 sys::path(&step.dir).join(sys::path(&word.replace("$ROOT", sys::bytes(&self.root))))
             };

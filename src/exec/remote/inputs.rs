@@ -64,12 +64,20 @@ impl Files {
 
     /// Adds what the task needs, or else nothing.
     pub fn ship(&self, task: &Task, shipment: &mut Shipment) -> Result<(), String> {
+        if self.root.parent().is_none() {
+            return Err("a project whose root is `/` cannot be told from the workers' own files".into());
+        }
         let declared = self.declared(task).map(|path| (path.to_owned(), Depth::Everything));
         let named = task.steps.iter().flat_map(|step| self.named(step)).map(|path| (path, Depth::Itself));
         let wanted = declared.chain(named).map(|(path, depth)| (paths::relative(&path, &self.root), depth));
         let new: BTreeSet<_> = wanted.filter(|wanted| !shipment.wanted.contains(wanted)).collect();
         let found = new.iter().map(|wanted| self.find(wanted)).collect::<Result<Vec<_>, _>>()?;
-        shipment.entries.extend(found.iter().flat_map(|entries| entries.iter().cloned()));
+        for (name, entry) in found.iter().flat_map(|entries| entries.iter()) {
+            // A link out of the project must not displace its target, which another path asked for.
+            if !matches!(entry, Entry::Link(_)) || !shipment.entries.contains_key(name) {
+                shipment.entries.insert(name.clone(), entry.clone());
+            }
+        }
         shipment.wanted.extend(new);
         Ok(())
     }
