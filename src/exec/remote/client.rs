@@ -62,18 +62,23 @@ enum Way {
     Plain,
 }
 
+/// The server keeps a result before it is judged. A job that fails only in a batch or a fork would
+/// then be confirmed alone, pass, and never be seen as flaky again.
+fn is_cacheable(task: &Task) -> bool {
+    task.reuse.is_some() && task.batch.is_none() && !task.prefork
+}
+
 impl Executor for Dispatcher {
     fn run(&mut self, tasks: &[&Task], mode: Mode) -> Vec<Observation> {
         let remote = &self.0;
         if mode != Mode::Fast {
             return remote.run(tasks, Way::Plain);
         }
-        let is_cacheable = tasks.iter().all(|task| task.reuse.is_some());
-        remote.run(tasks, if is_cacheable { Way::Cached } else { Way::Uncached })
+        remote.run(tasks, if tasks.iter().copied().all(is_cacheable) { Way::Cached } else { Way::Uncached })
     }
 
     fn foresee(&mut self, task: &Task) {
-        if task.reuse.is_some() {
+        if is_cacheable(task) {
             self.0.stock(&self.0.parcel(&[task], Way::Plain).action);
         }
     }
