@@ -81,11 +81,11 @@ fn an_unreachable_server_is_one_message() {
     run.exits(2).says(&format!("cannot reach grpc://{address}")).says("refused");
 }
 
-fn start_and_interrupt(mock: &Mock) {
+fn interrupt_after(method: &str, mock: &Mock) {
     let project = two_cases();
     let mut child = project.command(&mock.options()).stdout(Stdio::null()).spawn().unwrap();
-    wait_until("the action is sent", || mock.count("Execute") > 0);
-    // Time for the answer to arrive, and for a retry that would come too early.
+    wait_until("the call is made", || mock.count(method) > 0);
+    // Time for a retry that would come too early.
     std::thread::sleep(std::time::Duration::from_millis(500));
     assert!(signal(child.id(), "INT"));
     assert_eq!(child.wait().unwrap().code(), Some(130));
@@ -94,8 +94,10 @@ fn start_and_interrupt(mock: &Mock) {
 #[test]
 fn ctrl_c_cancels_the_operation() {
     let mock = Mock::start();
-    mock.inject("Execute", &[Fault::Hang]);
-    start_and_interrupt(&mock);
+    // By resuming, the client shows that it knows the operation's name.
+    mock.inject("Execute", &[Fault::Cut]);
+    mock.inject("WaitExecution", &[Fault::Hang]);
+    interrupt_after("WaitExecution", &mock);
     assert_eq!(mock.count("CancelOperation"), 1);
 }
 
@@ -103,7 +105,7 @@ fn ctrl_c_cancels_the_operation() {
 fn a_delay_that_the_server_asks_for_is_kept_until_ctrl_c() {
     let mock = Mock::start();
     mock.inject("Execute", &[Fault::Postpone]);
-    start_and_interrupt(&mock);
+    interrupt_after("Execute", &mock);
     assert_eq!(mock.count("Execute"), 1);
 }
 

@@ -32,6 +32,7 @@ enum Entry {
 
 /// By path from the root, which can start with `..`.
 type Entries = Vec<(String, Entry)>;
+type Wanted = (String, Depth);
 type Found = Result<Arc<Entries>, String>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -47,13 +48,13 @@ pub struct Files {
     /// Never shipped.
     secret: Option<PathBuf>,
     itself: Option<PathBuf>,
-    known: Mutex<HashMap<(String, Depth), Arc<OnceLock<Found>>>>,
+    known: Mutex<HashMap<Wanted, Arc<OnceLock<Found>>>>,
 }
 
 /// The inputs of one pack.
 #[derive(Default)]
 pub struct Shipment {
-    wanted: BTreeSet<(String, Depth)>,
+    wanted: BTreeSet<Wanted>,
     entries: BTreeMap<String, Entry>,
 }
 
@@ -120,7 +121,7 @@ impl Files {
         candidates.find(|path| path.starts_with(&self.root) && path.exists()).map(Path::to_owned)
     }
 
-    fn find(&self, wanted: &(String, Depth)) -> Found {
+    fn find(&self, wanted: &Wanted) -> Found {
         let once = lock(&self.known).entry(wanted.clone()).or_default().clone();
         let read = || {
             let mut entries = Vec::new();

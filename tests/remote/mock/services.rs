@@ -169,7 +169,9 @@ serve!(Execution [] {
     }
 
     async fn wait_execution(&self, request: Request<api::WaitExecutionRequest>) -> Answer<Items<Operation>> {
-        self.admit("WaitExecution", &request)?;
+        if self.admit("WaitExecution", &request)? == Some(Fault::Hang) {
+            return Ok(Response::new(Box::pin(tokio_stream::pending())));
+        }
         items(vec![self.state().operations[&request.get_ref().name].clone()])
     }
 });
