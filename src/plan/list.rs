@@ -10,7 +10,8 @@ use foldhash::{HashMap, HashSet};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::text;
 
-const LONGEST_RANGE: u32 = 1_000_000;
+/// For all the ranges of a file together, since a few bytes can spell any number.
+const MOST_IN_RANGES: usize = 1_000_000;
 
 #[derive(Debug, Default)]
 pub struct JobList {
@@ -27,9 +28,13 @@ impl JobList {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
             read => Some(read.map_err(|error| Diagnostic::io("read", file, &error))?),
         };
-        let mut entries = HashMap::default();
+        let (mut entries, mut ranged) = (HashMap::default(), 0);
         for (number, line) in text::entries(content.as_deref().unwrap_or_default()) {
             let expanded = expand(line).map_err(|problem| problem.at(&Place::new(file, number)))?;
+            ranged += expanded.len().saturating_sub(1);
+            if ranged > MOST_IN_RANGES {
+                return Err(bad_ranges().at(&Place::new(file, number)));
+            }
             entries.extend(expanded.into_iter().map(|entry| (entry, number)));
         }
         Ok(Self { file: file.into(), content, entries })
@@ -114,8 +119,9 @@ pub fn expand(line: &str) -> Result<Vec<String>> {
         let (case, engine) = line.rsplit_once(char::is_whitespace).unwrap_or((line, ""));
         return Ok(vec![format!("{} {engine}", case.trim_end()).trim_end().to_owned()]);
     };
-    if ranges.iter().any(|range| range.is_empty() || range.end() - range.start() > LONGEST_RANGE) {
-        return Err(Diagnostic::new(format!("a range must ascend, and span at most {LONGEST_RANGE} cases")));
+    let total: usize = ranges.iter().map(|range| range.clone().count()).sum();
+    if total > MOST_IN_RANGES || ranges.iter().any(|range| range.is_empty()) {
+        return Err(bad_ranges());
     }
     let (file, engine) = key.trim().split_once(' ').unwrap_or((key.trim(), ""));
     Ok(ranges
@@ -123,4 +129,8 @@ pub fn expand(line: &str) -> Result<Vec<String>> {
         .flatten()
         .map(|number| format!("{file}#{number} {engine}").trim_end().to_owned())
         .collect())
+}
+
+fn bad_ranges() -> Diagnostic {
+    Diagnostic::new(format!("a range must ascend, and all together span at most {MOST_IN_RANGES} cases"))
 }

@@ -28,3 +28,10 @@ fn the_state_hides_from_git_again_after_a_full_disk() {
     project.run("").exits(0);
     assert_eq!(project.read(".crosscheck/.gitignore"), "*\n");
 }
+
+#[test]
+fn many_long_ranges_in_a_list_are_refused() {
+    let project = Project::new(&format!("{SH}ratchet = 'passing.txt'"), "-- tests/a.sh --\n");
+    project.write("passing.txt", format!("main: {}\n", "1-900000 ".repeat(1000)));
+    project.run("lint").exits(2).says("passing.txt:1").says("all together span at most");
+}
