@@ -58,3 +58,17 @@ nonzero
     }
     project.run("").has("a=fail").says("expected a nonzero status");
 }
+
+#[test]
+fn a_leftover_in_a_copied_fixture_does_not_count_as_created() {
+    for created in ["prog.c", "./prog.c", "{tmp}/prog.c"] {
+        let config = format!(
+            "[engine.it]\nsteps = [{{ run = 'true', creates = ['{created}', 'input.my'] }}]\n\
+             [suite.main]\ndirs = 'tests/*'\nsource = 'input.my'\ncopy = {{ from = '{{dir}}', to = '.' }}"
+        );
+        let project = Project::new(&config, "-- tests/a/input.my --\nx\n-- tests/a/prog.c --\nold\n");
+        project.run("").exits(2).says("tests/a/prog.c").says("must be created, but is copied in");
+        project.remove("tests/a/prog.c");
+        project.run("").has("a=fail");
+    }
+}
