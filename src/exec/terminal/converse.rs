@@ -27,6 +27,8 @@ struct Conversation<'a> {
     marker: Option<Regex>,
     /// The program was seen waiting, and has been sent nothing since.
     is_ready: bool,
+    /// The last exchange ended at a continuation prompt.
+    is_continuing: bool,
     /// When the open exchange began.
     started: Instant,
 }
@@ -50,6 +52,7 @@ pub fn run(
         prompts: Prompts::ending(&terminal.prompts).map_err(invalid)?,
         marker: terminal.diagnostic.as_deref().map(regex).transpose().map_err(invalid)?,
         is_ready: false,
+        is_continuing: false,
         started: Instant::now(),
     };
     let outcomes = conversation.hold(exchanges)?;
@@ -105,7 +108,8 @@ impl<'a> Conversation<'a> {
         if let Some(text) = &exchange.new_prompt {
             self.prompts.add(&Prompt::literal(text, PromptKind::Main)).map_err(invalid)?;
         }
-        self.give(&exchange.inputs)?;
+        let unindented = self.meet_indent(&exchange.inputs)?;
+        self.give(unindented.as_ref().unwrap_or(&exchange.inputs))?;
         let (prompts, needs_new) = (&self.prompts, exchange.inputs.last() == Some(&Input::Enter));
         match &exchange.until {
             Until::Prompt => self.link.settle(|screen| prompt_sign(prompts, screen, needs_new))?,
@@ -114,6 +118,28 @@ impl<'a> Conversation<'a> {
         }
         self.is_ready = true;
         Ok(())
+    }
+
+    /// If the editor has indented a line that is to be typed: erases what is too much, and gives the rest to type.
+    fn meet_indent(&mut self, inputs: &[Input]) -> Result<Option<Vec<Input>>, Stop> {
+        let line = match inputs {
+            _ if !self.is_continuing => return Ok(None),
+            [Input::Bytes(line), Input::Enter] => line.as_bytes(),
+            [Input::Enter] => b"",
+            _ => return Ok(None),
+        };
+        let wanted = line.iter().take_while(|byte| **byte == b' ').count();
+        let mut indent = self.prompts.indent(&self.link.screen.line());
+        while indent > wanted {
+            self.link.send(&Input::Bytes("\x7f".into()));
+            self.link.settle(|_| Sign::None)?;
+            let left = self.prompts.indent(&self.link.screen.line());
+            if left >= indent {
+                return Ok(None);
+            }
+            indent = left;
+        }
+        Ok(Some(Exchange::line(&line[indent..]).inputs))
     }
 
     fn await_output(&mut self, pattern: &Regex) -> Result<(), Stop> {
@@ -214,6 +240,7 @@ impl<'a> Conversation<'a> {
             // The cursor's line is the input, painted again.
             output = &output[..output.rfind_byte(b'\n').map_or(0, |end| end + 1)];
         }
+        self.is_continuing = matches!(found, Some((_, PromptKind::Continuation)));
         let (diagnostic, message) = self.diagnostic_in(output).unwrap_or_default();
         let named = [
             (recorded::SCREEN, screen.snapshot()),

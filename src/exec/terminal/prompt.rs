@@ -59,11 +59,22 @@ impl Prompts {
     }
 
     pub fn add(&mut self, Prompt { pattern, kind }: &Prompt) -> Result<()> {
-        let tied = if self.at_start { format!(r"\A(?:{pattern})") } else { format!(r"(?:{pattern})\z") };
+        let tied = match kind {
+            _ if self.at_start => format!(r"\A(?:{pattern})"),
+            PromptKind::Main => format!(r"(?:{pattern})\z"),
+            // Some editors indent the next line by themselves.
+            PromptKind::Continuation => format!(r"(?:{pattern})(?<indent> *)\z"),
+        };
         if !self.patterns.iter().any(|(known, _)| known.as_str() == tied) {
             self.patterns.push((crate::config::regex(&tied)?, *kind));
         }
         Ok(())
+    }
+
+    /// How many spaces follow the continuation prompt that ends `line`.
+    pub fn indent(&self, line: &[u8]) -> usize {
+        let indent = |(regex, _): &(Regex, PromptKind)| Some(regex.captures(line)?.name("indent")?.len());
+        self.patterns.iter().filter_map(indent).min().unwrap_or(0)
     }
 
     /// The length and kind of the longest prompt there; of equals, the first.
