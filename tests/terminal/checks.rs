@@ -187,6 +187,8 @@ bye
 -- awaited.t --
 >>> echo nearly; exit 0
 #! await quite
+-- nested.t --
+>>> $0
 -- signal.t --
 >>> kill -SEGV $$
 #! any
@@ -204,7 +206,7 @@ bye
 "#;
     let run = plain("", "", files).run("");
     run.has(
-        "stated=pass unstated=fail early=fail prompted=fail awaited=fail signal=crash panic=crash tidy=pass untidy=fail",
+        "stated=pass unstated=fail early=fail prompted=fail awaited=fail nested=pass signal=crash panic=crash tidy=pass untidy=fail",
     );
     run.says("+ isig\n").says("+ hidden cursor\n");
 }

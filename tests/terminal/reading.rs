@@ -10,6 +10,7 @@ fn a_slip_is_an_error_with_its_place() {
         ("$ echo 1\n1\n", "a.t", "no line here starts with the prompt"),
         (">>>echo 1\n1\n>>> true\n", "a.t:1", "almost starts with the prompt"),
         ("  >>> echo 1\n  1\n", "a.t:1", "almost starts with the prompt"),
+        (">>> echo 1\r1\r", "a.t:1", "carriage return"),
         (">>> echo 1\n#! any\n", "a.t", "this session checks nothing"),
         (">>> true\n#! contians 1\n", "a.t:2", "did you mean `contains`?"),
         (">>> true\n#! contains\n", "a.t:2", "needs some text"),

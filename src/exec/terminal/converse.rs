@@ -1,5 +1,6 @@
 //! Runs a session's exchanges, and records each.
 
+use std::convert::Infallible;
 use std::time::Instant;
 
 use bstr::{BString, ByteSlice};
@@ -19,6 +20,8 @@ use crate::text;
 
 /// A match for `await` may start this far back in output that was searched before.
 const LOOK_BACK: usize = 1 << 14;
+/// How often the keys that quit are tried on a program that prompts again.
+const DEEPEST_NESTING: usize = 100;
 
 struct Conversation<'a> {
     link: Link<'a>,
@@ -95,10 +98,12 @@ impl<'a> Conversation<'a> {
                 }
             }
         }
-        let stop = self.quit();
+        let mut farewell = BString::default();
+        let Err(stop) = self.quit(&mut farewell);
         let mut end = self.record(&Until::Idle, false);
         // A farewell is no exchange's output. As stderr it is still searched for crash reports.
-        end.stderr = std::mem::take(&mut end.stdout);
+        farewell.append(&mut end.stdout);
+        end.stderr = farewell;
         outcomes.push(self.conclude(end, stop, "the program to exit; `terminal.quit` says what ends it")?);
         Ok(outcomes)
     }
@@ -153,15 +158,22 @@ impl<'a> Conversation<'a> {
         self.link.let_block()
     }
 
-    /// Never succeeds: the program exits, or is found wanting.
-    fn quit(&mut self) -> Stop {
+    /// Ends the program. Each try that only leaves a nested prompt adds its output to `farewell`.
+    fn quit(&mut self, farewell: &mut BString) -> Result<Infallible, Stop> {
         self.link.begin(&[]);
         if self.terminal.quit.is_empty() {
             self.link.screen.mark(Echo::Hidden);
-            return Stop::Exited(Ended { ending: Ending::Exit(0), leaked: 0 });
+            return Err(Stop::Exited(Ended { ending: Ending::Exit(0), leaked: 0 }));
         }
-        let waited = self.give(&self.terminal.quit).and_then(|()| self.link.wait_until(|_| false));
-        waited.err().unwrap_or(Stop::Failed(Ending::Interrupted))
+        for _ in 0..DEEPEST_NESTING {
+            self.give(&self.terminal.quit)?;
+            self.link.settle(|screen| prompt_sign(&self.prompts, screen, true))?;
+            farewell.extend_from_slice(self.link.screen.output().unwrap_or_default());
+            self.link.screen.mark(Echo::Hidden);
+        }
+        loop {
+            self.link.wait_until(|_| false)?;
+        }
     }
 
     /// Sends each input once the program is ready for it, and marks where output will start.

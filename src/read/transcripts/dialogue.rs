@@ -94,7 +94,7 @@ impl<'a> Builder<'a> {
             return Err(Diagnostic::new(format!("`{}` needs some text", kind.name())));
         }
         match kind {
-            Kind::Type => text.split_str("\n").for_each(|line| self.begin(Exchange::line(line), line, place)),
+            Kind::Type => self.add_typed(text, place)?,
             Kind::Paste => {
                 self.begin(Exchange::of(vec![Input::Paste(text.into()), Input::Enter]), text, place)
             }
@@ -168,6 +168,18 @@ impl<'a> Builder<'a> {
     fn check_output(&mut self, name: &str, item: &[u8], place: &Place) {
         self.open().is_lifted = true;
         self.check(name, Value::List(vec![item.into()]), place, None);
+    }
+
+    /// Each line is a step of its own, since its echo would pass for the output of the one before.
+    fn add_typed(&mut self, text: &[u8], place: &Place) -> Result<()> {
+        for line in text.lines().chain(text.is_empty().then_some(text)) {
+            if line.contains(&b'\r') {
+                return Err(Diagnostic::new("this input has a carriage return in it")
+                    .help("end lines with LF or CRLF"));
+            }
+            self.begin(Exchange::line(line), line, place);
+        }
+        Ok(())
     }
 
     fn add_await(&mut self, pattern: &str, place: &Place) -> Result<()> {
