@@ -9,7 +9,8 @@ use std::time::Instant;
 use rustix::fs::{Mode, OFlags};
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, Termios, Winsize};
 
-use super::{Handle, Interest, activity};
+use super::activity::Observer;
+use super::{Handle, Interest};
 
 /// In line mode, the system drops what is typed past this many bytes.
 pub const LONGEST_LINE: usize = if cfg!(target_os = "linux") { 4095 } else { 1023 };
@@ -19,7 +20,7 @@ pub struct Pty {
     master: File,
     /// The program's side. Holding it keeps the last output readable, and shows unread input.
     slave: OwnedFd,
-    device: u64,
+    observer: Observer,
     initial: Termios,
 }
 
@@ -57,8 +58,8 @@ impl Pty {
         let mut initial = termios::tcgetattr(&slave)?;
         initial.input_modes |= InputModes::IUTF8;
         termios::tcsetattr(&slave, OptionalActions::Now, &initial)?;
-        let device = rustix::fs::fstat(&slave)?.st_rdev as _;
-        Ok(Self { master, slave, device, initial })
+        let observer = Observer::new(rustix::fs::fstat(&slave)?.st_rdev as _);
+        Ok(Self { master, slave, observer, initial })
     }
 
     /// The program's three streams.
@@ -115,7 +116,7 @@ impl Pty {
 
     pub fn activity(&self) -> Activity {
         match (termios::tcgetsid(&self.master), termios::tcgetpgrp(&self.master)) {
-            (Ok(leader), Ok(group)) => activity::observe(leader, group, self.device),
+            (Ok(leader), Ok(group)) => self.observer.observe(leader, group),
             // The program has not taken the terminal yet, or is just ending.
             _ if cfg!(target_os = "linux") => Activity::Running,
             _ => Activity::Unknown,

@@ -258,15 +258,7 @@ fn dimensions(size: Size) -> (NonZeroU16, NonZeroU16) {
 
 /// Joins the rows that only the screen's width broke.
 fn append_rows(screen: &vt100::Screen, rows: std::ops::Range<usize>, text: &mut Vec<u8>) {
-    if rows.is_empty() {
-        return;
-    }
-    for (index, row) in (0..).zip(screen.rows(0, screen.size().1.get())).take(rows.end).skip(rows.start) {
-        restore(&row, text);
-        if !screen.row_wrapped(index) {
-            text.push(b'\n');
-        }
-    }
+    restore(&screen.contents_between(rows.start as u16, 0, rows.end as u16, 0), text);
 }
 
 fn stand_in(byte: u8) -> char {

@@ -1,15 +1,19 @@
 //! Whether a program waits for its terminal, from the system calls that its threads sleep in.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt};
 
+use foldhash::HashMap;
 use rustix::process::Pid;
 
 use super::pty::Activity;
 
 /// A wait for more descriptors than this is not read.
 const MOST_DESCRIPTORS: u64 = 4096;
+/// Every worker has a share of the limit on open files.
+const MOST_OPEN: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
@@ -29,79 +33,107 @@ enum Wait {
     NoDescriptor,
 }
 
-struct Thread {
-    /// Its directory in `/proc`.
-    dir: String,
+/// Watches the processes of one terminal.
+pub struct Observer {
     device: u64,
+    /// Opening a file of `/proc` costs several times as much as reading it again.
+    files: RefCell<HashMap<String, File>>,
 }
 
-/// Looks at the processes of `group` below the session's `leader`. `device` is the terminal.
-pub fn observe(leader: Pid, group: Pid, device: u64) -> Activity {
-    match survey(leader, group, device) {
-        Ok(activity) => activity,
-        Err(error) if error.kind() == ErrorKind::PermissionDenied || !is_supported() => Activity::Unknown,
-        // Something ended while we looked.
-        Err(_) => Activity::Running,
-    }
+struct Thread<'a> {
+    observer: &'a Observer,
+    /// Its directory in `/proc`.
+    dir: String,
 }
 
 fn is_supported() -> bool {
     ["children", "syscall"].iter().all(|name| File::open(format!("/proc/thread-self/{name}")).is_ok())
 }
 
-fn survey(leader: Pid, group: Pid, device: u64) -> io::Result<Activity> {
-    let threads = foreground(leader, group, device)?;
-    // Threads are read one after another. The picture is whole only if none ran meanwhile.
-    let clocks = || threads.iter().map(|thread| thread.read("schedstat").ok()).collect::<Vec<_>>();
-    let before = (threads.len() > 1).then(clocks);
-    let states = threads.iter().map(Thread::state).collect::<io::Result<Vec<_>>>()?;
-    let is_running = states.contains(&State::Running) || before.is_some_and(|before| before != clocks());
-    let is_unrecognised = states.contains(&State::Unrecognised);
-    Ok(match states.contains(&State::OnTerminal) {
-        true if is_running || is_unrecognised => Activity::Unclear,
-        true => Activity::Waiting,
-        false if is_running || states.is_empty() => Activity::Running,
-        false if is_unrecognised => Activity::Unclear,
-        false => Activity::Blocked,
-    })
-}
+impl Observer {
+    pub fn new(device: u64) -> Self {
+        Self { device, files: RefCell::default() }
+    }
 
-fn foreground(leader: Pid, group: Pid, device: u64) -> io::Result<Vec<Thread>> {
-    let (mut threads, mut processes) = (Vec::new(), vec![leader]);
-    while let Some(process) = processes.pop() {
-        let is_in_front = rustix::process::getpgid(Some(process)) == Ok(group);
-        // Jobs in the background come and go as they please.
-        match threads_of(process, device, &mut processes) {
-            Ok(own) if is_in_front => threads.extend(own),
-            Err(error) if is_in_front || process == leader => return Err(error),
-            _ => {}
+    /// Looks at the processes of `group` below the session's `leader`.
+    pub fn observe(&self, leader: Pid, group: Pid) -> Activity {
+        self.survey(leader, group).unwrap_or_else(|error| {
+            // Most often, something ended or became another program while we looked.
+            self.files.borrow_mut().clear();
+            let is_hidden = error.kind() == ErrorKind::PermissionDenied || !is_supported();
+            if is_hidden { Activity::Unknown } else { Activity::Running }
+        })
+    }
+
+    fn survey(&self, leader: Pid, group: Pid) -> io::Result<Activity> {
+        let threads = self.foreground(leader, group)?;
+        // Threads are read one after another. The picture is whole only if none ran meanwhile.
+        let clocks = || threads.iter().map(|thread| thread.read("schedstat").ok()).collect::<Vec<_>>();
+        let before = (threads.len() > 1).then(clocks);
+        let states = threads.iter().map(Thread::state).collect::<io::Result<Vec<_>>>()?;
+        let is_running = states.contains(&State::Running) || before.is_some_and(|before| before != clocks());
+        let is_unrecognised = states.contains(&State::Unrecognised);
+        Ok(match states.contains(&State::OnTerminal) {
+            true if is_running || is_unrecognised => Activity::Unclear,
+            true => Activity::Waiting,
+            false if is_running || states.is_empty() => Activity::Running,
+            false if is_unrecognised => Activity::Unclear,
+            false => Activity::Blocked,
+        })
+    }
+
+    fn foreground(&self, leader: Pid, group: Pid) -> io::Result<Vec<Thread<'_>>> {
+        let (mut threads, mut processes) = (Vec::new(), vec![leader]);
+        while let Some(process) = processes.pop() {
+            let is_in_front = process == group || rustix::process::getpgid(Some(process)) == Ok(group);
+            // Jobs in the background come and go as they please.
+            match self.threads_of(process, &mut processes) {
+                Ok(own) if is_in_front => threads.extend(own),
+                Err(error) if is_in_front || process == leader => return Err(error),
+                _ => {}
+            }
         }
+        Ok(threads)
     }
-    Ok(threads)
+
+    /// Also adds the process's children to `children`.
+    fn threads_of(&self, process: Pid, children: &mut Vec<Pid>) -> io::Result<Vec<Thread<'_>>> {
+        let id = process.as_raw_nonzero();
+        let tasks = format!("/proc/{id}/task");
+        // Like any directory, it has two links and one for each directory in it.
+        let dirs = match self.with_file(&tasks, File::metadata)?.nlink() {
+            3 => vec![format!("{tasks}/{id}")],
+            _ => fs::read_dir(&tasks)?
+                .map(|entry| Ok(entry?.path().to_string_lossy().into_owned()))
+                .collect::<io::Result<_>>()?,
+        };
+        let threads: Vec<Thread> = dirs.into_iter().map(|dir| Thread { observer: self, dir }).collect();
+        for thread in &threads {
+            let listed = thread.read("children")?;
+            children.extend(listed.split_whitespace().filter_map(|word| Pid::from_raw(word.parse().ok()?)));
+        }
+        Ok(threads)
+    }
+
+    fn with_file<T>(&self, path: &str, act: impl FnOnce(&File) -> io::Result<T>) -> io::Result<T> {
+        let mut files = self.files.borrow_mut();
+        if !files.contains_key(path) {
+            if files.len() >= MOST_OPEN {
+                files.clear();
+            }
+            files.insert(path.to_owned(), File::open(path)?);
+        }
+        act(&files[path])
+    }
 }
 
-/// Also adds the process's children to `children`.
-fn threads_of(process: Pid, device: u64, children: &mut Vec<Pid>) -> io::Result<Vec<Thread>> {
-    let mut threads = Vec::new();
-    for entry in fs::read_dir(format!("/proc/{}/task", process.as_raw_nonzero()))? {
-        let thread = Thread { dir: entry?.path().to_string_lossy().into_owned(), device };
-        let listed = thread.read("children")?;
-        children.extend(listed.split_whitespace().filter_map(|word| Pid::from_raw(word.parse().ok()?)));
-        threads.push(thread);
-    }
-    Ok(threads)
-}
-
-impl Thread {
-    fn open(&self, name: &str) -> io::Result<File> {
-        File::open(format!("{}/{name}", self.dir))
-    }
-
+impl Thread<'_> {
+    /// One read gives these files whole, up to a page.
     fn read(&self, name: &str) -> io::Result<String> {
-        // Through `take`, so that no call is spent on asking for a size that `/proc` does not know.
-        let mut text = String::with_capacity(256);
-        self.open(name)?.take(u64::MAX).read_to_string(&mut text)?;
-        Ok(text)
+        let mut page = [0; 4096];
+        let length =
+            self.observer.with_file(&format!("{}/{name}", self.dir), |file| file.read_at(&mut page, 0))?;
+        Ok(String::from_utf8_lossy(&page[..length]).into_owned())
     }
 
     fn state(&self) -> io::Result<State> {
@@ -138,7 +170,8 @@ impl Thread {
 
     fn memory(&self, address: u64, length: u64) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; if address == 0 { 0 } else { length as usize }];
-        self.open("mem")?.read_exact_at(&mut bytes, address)?;
+        self.observer
+            .with_file(&format!("{}/mem", self.dir), |file| file.read_exact_at(&mut bytes, address))?;
         Ok(bytes)
     }
 
@@ -166,13 +199,13 @@ impl Thread {
             let (descriptor, events) = (words.next()?, u32::from_str_radix(words.nth(1)?, 16).ok()?);
             descriptor.parse().ok().filter(|_| events & libc::EPOLLIN as u32 != 0)
         };
-        Ok(self.read(&format!("fdinfo/{epoll}"))?.lines().filter_map(to_read).collect())
+        Ok(fs::read_to_string(format!("{}/fdinfo/{epoll}", self.dir))?.lines().filter_map(to_read).collect())
     }
 
     fn is_terminal(&self, descriptor: i32) -> bool {
         let dev_tty = rustix::fs::makedev(5, 0);
         fs::metadata(format!("{}/fd/{descriptor}", self.dir)).is_ok_and(|file| {
-            file.file_type().is_char_device() && [self.device, dev_tty].contains(&file.rdev())
+            file.file_type().is_char_device() && [self.observer.device, dev_tty].contains(&file.rdev())
         })
     }
 }

@@ -4,6 +4,14 @@ use rustix::process::Pid;
 
 use super::pty::Activity;
 
-pub fn observe(_leader: Pid, _group: Pid, _device: u64) -> Activity {
-    Activity::Unknown
+pub struct Observer;
+
+impl Observer {
+    pub fn new(_device: u64) -> Self {
+        Self
+    }
+
+    pub fn observe(&self, _leader: Pid, _group: Pid) -> Activity {
+        Activity::Unknown
+    }
 }
