@@ -257,8 +257,8 @@ impl Slot for Output {
         let is_fence =
             |line: &[u8]| ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with_str(fence));
         let is_only_spaces = |line: &[u8]| !line.is_empty() && line.trim().is_empty();
-        let spelled =
-            self.syntax.spell(value, |line| !is_only_spaces(line) && !(frame.is_fenced && is_fence(line)))?;
+        let is_fragile = |line: &[u8]| is_only_spaces(line) || (frame.is_fenced && is_fence(line));
+        let spelled = self.syntax.spell(value, |line| !is_fragile(line))?;
         let first = lines.first().cloned().unwrap_or(*vacancy..*vacancy);
         let others = lines.iter().skip(1).map(|line| frame.splice(case, content, line.clone(), b""));
         Ok([frame.splice(case, content, first, &spelled)].into_iter().chain(others).collect())
