@@ -64,6 +64,20 @@ fn output_that_ends_like_the_prompt_does_not_end_a_step() {
     project.run("--no-cache").has(&verdicts);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_does_not_overtake_the_keys_before_it() {
+    let files = r#"
+-- a.t --
+>>> trap 'exit 1' INT; stty -icanon; echo go; dd bs=1 count=1; sleep 0.05; trap 'exit 7' INT; read x
+#! await ^go\n
+#! keys "k" Ctrl-C
+#! any
+#! exit 7
+"#;
+    plain("", "", files).run("").has("a=pass");
+}
+
 #[test]
 fn a_unique_prompt_needs_no_help_from_the_system() {
     let config = BASH.replace(r#"PS1 = "$ ""#, r#"PS1 = "{unique_prompt}""#);

@@ -182,7 +182,9 @@ impl<'a> Conversation<'a> {
         let enter = inputs.iter().position(|input| *input == Input::Enter);
         for (index, input) in inputs.iter().enumerate() {
             let follows_line = at_once && index > 0;
-            let cannot_wait = follows_line || input.is_signal() || matches!(input, Input::Pause(_));
+            // A signal must reach a busy program, but must not overtake the keys before it.
+            let interrupts = input.is_signal() && inputs[..index].last().is_none_or(is_no_key);
+            let cannot_wait = follows_line || interrupts || matches!(input, Input::Pause(_));
             if !cannot_wait && !self.is_ready {
                 self.link.settle(|_| Sign::None)?;
             } else if !follows_line {
@@ -321,6 +323,10 @@ fn prompt_sign(prompts: &Prompts, screen: &Screen, needs_new: bool) -> Sign {
         }
         _ => Sign::NotYet,
     }
+}
+
+fn is_no_key(input: &Input) -> bool {
+    input.is_signal() || matches!(input, Input::Pause(_))
 }
 
 fn was_started(ended: &Ended) -> bool {
