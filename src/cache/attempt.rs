@@ -256,19 +256,16 @@ impl Attempt {
         let reason = recorder.given_up.take().unwrap_or_default();
         recorder.leftovers().for_each(|file| _ = std::fs::remove_file(file));
         self.tries += 1;
-        let was_unlucky = reason == sys::trace::INTERRUPTED
-            && self.tries < TRIES
-            && self.started.elapsed() < TIME_FOR_TRIES;
-        if cache.can_trace() && !was_unlucky {
-            self.untraced_from = index;
-            cache.count_trace(&task.label.engine, Some(&reason));
-            let draft = Draft::new(
-                cache,
-                recorder.into_inputs(),
-                before,
-                Recorded::Untraceable(reason),
-                Default::default(),
-            );
+        let was_unlucky = reason == sys::trace::INTERRUPTED && self.tries < TRIES;
+        if !cache.can_trace() || (was_unlucky && self.started.elapsed() < TIME_FOR_TRIES) {
+            return Restart;
+        }
+        self.untraced_from = index;
+        cache.count_trace(&task.label.engine, Some(&reason));
+        // Bad luck is not held against the next run.
+        if !was_unlucky {
+            let result = Recorded::Untraceable(reason);
+            let draft = Draft::new(cache, recorder.into_inputs(), before, result, Default::default());
             draft.inspect(|draft| cache.facts.store.put(&keys.key.exact, &draft.manifest));
         }
         Restart

@@ -141,6 +141,9 @@ impl Suite {
             let problem = Diagnostic::new(format!("no engine runs the suite `{name}`"));
             node.report_key(problem.help("add one, such as [engine.interp] with run = \"mylang {source}\""));
         }
+        if let Some(oracle) = node.get("oracle").filter(|_| oracle.is_some() && engines.len() == 1) {
+            oracle.error("the oracle is the suite's only engine, so it would only agree with itself");
+        }
         let seconds =
             |name, default| node.get(name).and_then(Node::seconds).unwrap_or(Duration::from_secs(default));
         Self {

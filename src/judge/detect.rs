@@ -112,9 +112,10 @@ fn names(check: &Check, word: &str) -> bool {
 }
 
 /// What a shell or the dynamic loader says when the program behind a wrapper is not there.
-pub fn missing_program(expect: &Expect, step: usize, outcome: &Outcome) -> Option<String> {
+pub fn missing_program(outcome: &Outcome) -> Option<String> {
     matches!(outcome.ending, Ending::Exit(126 | 127)).then_some(())?;
-    let text = stream(expect, step, outcome, &Channel::Stderr);
+    // A script may have sent its stderr to stdout.
+    let text = [&outcome.stdout[..], b"\n", &outcome.stderr].concat();
     let signs = [
         "not found",
         "No such file or directory",

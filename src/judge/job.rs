@@ -130,7 +130,7 @@ impl Judge<'_> {
             }
         }
         let is_asked = allowed().any(|status| matches!(status, Status::Code(_)) && status.allows(ending));
-        if let Some(line) = detect::missing_program(expect, self.at, self.last).filter(|_| !is_asked) {
+        if let Some(line) = detect::missing_program(self.last).filter(|_| !is_asked) {
             return Err(Fault(Verdict::Error, format!("a program is missing: {line}"), self.place(self.at)));
         }
         match expect.trips.iter().find(|(name, _)| !trips.iter().any(|trip| trip.detector.name == *name)) {

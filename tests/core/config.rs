@@ -60,6 +60,7 @@ fn each_slip_is_named() {
         ("timeout = -1", "number of seconds"),
         ("cwd = 'roto'", "did you mean `root`?"),
         ("extends = 'main'", "extending itself"),
+        ("oracle = 'sh'", "only agree with itself"),
         ("dirs = 'tests/*'", "more than one source of cases"),
         ("[engine.b]\nrun = 'a | b'", "`|` needs a shell"),
         ("[engine.b]\nsteps = ['a > b']", "`>` needs a shell"),

@@ -21,6 +21,7 @@ fn a_breakdown_satisfies_nothing() {
         ("sh -c 'kill -SEGV $$'; exit $?", "crash"),
         ("echo wrong; sleep 30", "timeout"),
         ("no-such-program-anywhere", "error"),
+        ("no-such-program-anywhere 2>&1", "error"),
     ] {
         three_ways(&config, program)
             .run("")
