@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use crate::measure::Target::{AtLeast, AtMost};
-use crate::measure::{Tree, compare, medians, show};
+use crate::measure::{Tree, compare, medians, show, time};
 
 pub fn compile() {
     let tree = Tree::new(
@@ -27,6 +27,10 @@ pub fn compile() {
 
 /// CHICKEN emits C. A rebuild is a copy of it with other bytes at the end.
 pub fn cutoff() {
+    [1, 10].into_iter().for_each(cutoff_with);
+}
+
+fn cutoff_with(functions: usize) {
     let tree = Tree::new(
         "[engine.chicken]
          steps = ['{root}/chicken {source} -output-file prog.c', 'csc prog.c -o prog', './prog']
@@ -34,7 +38,10 @@ pub fn cutoff() {
          files = 'tests/*.scm'",
     );
     for number in 0..30 {
-        let program = format!("(define (f n) (if (= n 0) 0 (+ n (f (- n 1)))))\n(print (f {number}))\n");
+        let define = |index| {
+            format!("(define (f{index} n) (if (= n 0) 0 (+ n (f{} (- n 1)))))\n", (index + 1) % functions)
+        };
+        let program = format!("{}(print (f0 {number}))\n", (0..functions).map(define).collect::<String>());
         tree.write(&format!("tests/{number}.scm"), program);
         tree.write(&format!("tests/{number}.stdout"), format!("{}\n", number * (number + 1) / 2));
     }
@@ -51,9 +58,12 @@ pub fn cutoff() {
         rebuild();
         tree.time("")
     };
-    let [full, rebuilt] = medians(3, [&|| tree.time("--no-cache"), &after_rebuild]);
-    show("30 Scheme programs: emit, cc and run", full);
+    let emit = "ls tests/*.scm | xargs -P 2 -I {} ./chicken {} -output-file /dev/null";
+    let emit_alone = || time(tree.command("sh", "-c").arg(emit));
+    let [full, rebuilt, floor] = medians(3, [&|| tree.time("--no-cache"), &after_rebuild, &emit_alone]);
+    show(&format!("30 programs of {} lines: emit, cc and run", functions + 1), full);
     show("after a rebuild that emits the same C", rebuilt);
+    show("emitting alone, with no harness", floor);
     compare("full / rebuilt", full / rebuilt, AtLeast(5.0));
 }
 

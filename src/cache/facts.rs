@@ -97,6 +97,10 @@ impl Facts {
         Self { root, store, known: Mutex::default(), changed_tools: Mutex::default() }
     }
 
+    pub fn above_root(&self) -> &[u8] {
+        self.root.rsplit_once_str("/").map_or(&[], |(parent, _)| parent)
+    }
+
     pub fn get(&self, path: &[u8]) -> Arc<Fact> {
         if let Some(fact) = lock(&self.known).get(path.as_bstr()) {
             return fact.clone();

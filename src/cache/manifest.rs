@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-use super::facts::{Fact, Kind, Look};
+use super::facts::{Fact, Facts, Kind, Look};
 use super::record::{Inputs, below};
 use super::tree::{Changes, Node, Tree};
 use super::{Cache, Digest, digest, digest_of};
@@ -19,9 +19,26 @@ pub struct Manifest {
     system: Digest,
     project: Vec<Input>,
     private: Vec<Input>,
-    /// The root, if something involved mentions it.
-    root: Option<Digest>,
+    /// Where it holds, if not everywhere: see [`Anchor`].
+    anchor: Option<(Anchor, Digest)>,
     pub result: Recorded,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Anchor {
+    /// Something involved mentions the root, or was reached from it by `..`.
+    Root,
+    /// The step looked beside the root.
+    Parent,
+}
+
+impl Anchor {
+    fn here(self, facts: &Facts) -> Digest {
+        digest(match self {
+            Self::Root => &facts.root,
+            Self::Parent => facts.above_root(),
+        })
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -95,9 +112,10 @@ impl Draft {
         if lock(&cache.systems).insert(name, None) != Some(None) {
             facts.store.put(&name, &system);
         }
-        let root = tied.then(|| digest(&facts.root));
+        let anchor = tied.then_some(Anchor::Root).or(inputs.tied_to_parent.then_some(Anchor::Parent));
+        let anchor = anchor.map(|anchor| (anchor, anchor.here(facts)));
         Some(Self {
-            manifest: Manifest { system: name, project, private: private.collect(), root, result },
+            manifest: Manifest { system: name, project, private: private.collect(), anchor, result },
             contents: written,
             facts: seen,
         })
@@ -136,7 +154,7 @@ impl Manifest {
             difference
         };
         let moved = || {
-            let has_moved = self.root.is_some_and(|root| root != digest(&facts.root));
+            let has_moved = self.anchor.is_some_and(|(anchor, then)| then != anchor.here(facts));
             has_moved.then(|| "the project moved, and the step depends on where it is".to_owned())
         };
         in_project.or_else(in_private).or_else(in_system).or_else(moved)

@@ -26,6 +26,8 @@ pub struct Inputs {
     pub private: BTreeMap<BString, Look>,
     /// They were reached by climbing out of the root, so they hold only for this root.
     pub tied_to_root: bool,
+    /// One lies beside the root, where any search upwards starts, so they hold only in that directory.
+    pub tied_to_parent: bool,
 }
 
 pub struct Recorder {
@@ -88,6 +90,7 @@ impl Recorder {
         other.outside.values().for_each(|(fact, look)| self.note(fact, *look));
         other.private.iter().for_each(|(path, look)| self.note_private(path, *look));
         self.inputs.tied_to_root |= other.tied_to_root;
+        self.inputs.tied_to_parent |= other.tied_to_parent;
     }
 
     /// Whether the call may go on.
@@ -231,9 +234,7 @@ impl Recorder {
                 // Beside the private directory there are only others like it.
                 return Ok((Target::Unseen, true));
             } else {
-                let above_root = parent > 0
-                    && below(&self.cache.facts.root, &here[..parent]).is_some_and(|n| !n.is_empty());
-                self.inputs.tied_to_root |= above_root;
+                self.inputs.tied_to_parent |= parent > 0 && here[..parent] == *self.cache.facts.above_root();
                 let fact = self.fact(&here);
                 self.note(&fact, Look::Shape);
                 match &fact.kind {

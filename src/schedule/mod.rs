@@ -139,10 +139,22 @@ pub fn run(plan: &Plan, options: Options, observer: &mut dyn Observer) -> Result
         }
     };
     std::thread::scope(|scope| {
-        // Fewer threads than asked for only make the run slower.
-        (1..options.pool.size.min(units.len()))
-            .for_each(|number| _ = std::thread::Builder::new().spawn_scoped(scope, move || work(number)));
-        work(0);
+        let workers = options.pool.size.min(units.len());
+        let is_pinned = options.backend.pack() == 1 && sys::cores::can_pin(workers);
+        // The main thread keeps all cores, since jobs take theirs from it.
+        for number in usize::from(!is_pinned)..workers {
+            let pin_and_work = move || {
+                if is_pinned {
+                    sys::cores::pin(number);
+                }
+                work(number);
+            };
+            // Fewer threads than asked for only make the run slower.
+            _ = std::thread::Builder::new().spawn_scoped(scope, pin_and_work);
+        }
+        if !is_pinned {
+            work(0);
+        }
     });
 
     let interrupted = machine.cancel.is_raised();

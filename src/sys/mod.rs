@@ -4,6 +4,7 @@
 
 #[cfg_attr(not(target_os = "linux"), path = "activity/unavailable.rs")]
 mod activity;
+pub mod cores;
 pub mod files;
 pub mod prefork;
 pub mod pty;

@@ -43,6 +43,9 @@ pub struct Request {
     pub envp: *mut *mut c_char,
     /// Shared with the child, which leaves `errno` there if it cannot start.
     failure: *mut c_int,
+    /// crosscheck's process id.
+    #[cfg(target_os = "linux")]
+    owner: c_int,
 }
 
 impl Request {
@@ -50,6 +53,14 @@ impl Request {
     pub unsafe fn enter(&self) {
         unsafe {
             libc::setsid();
+            #[cfg(target_os = "linux")]
+            {
+                // The warden may be pinned to a core. Its parent's main thread is not.
+                let mut cores: libc::cpu_set_t = zeroed();
+                if libc::sched_getaffinity(self.owner, size_of::<libc::cpu_set_t>(), &mut cores) == 0 {
+                    libc::sched_setaffinity(0, size_of::<libc::cpu_set_t>(), &cores);
+                }
+            }
             for (target, stream) in (0..).zip(self.streams) {
                 libc::dup2(stream, target);
             }
@@ -180,6 +191,8 @@ impl Inbox {
                 argv,
                 envp,
                 failure: self.failure,
+                #[cfg(target_os = "linux")]
+                owner: libc::getppid(),
             })
         }
     }

@@ -135,6 +135,11 @@ impl Warden {
         Ok(Exit { status, leaked: leaked as u32, survivors: survivors != 0 })
     }
 
+    /// A fork server starts like a job, on all cores, and then goes back to its worker's.
+    pub(super) fn come_back(&self) {
+        super::cores::share_with(self.process.id());
+    }
+
     /// For a program that took the warden's place and does not serve.
     pub(super) fn destroy(&mut self) {
         _ = self.process.kill();

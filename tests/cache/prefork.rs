@@ -97,6 +97,17 @@ fn a_program_that_cannot_be_served_starts_plainly_with_one_notice() {
 }
 
 #[test]
+fn jobs_get_every_core_though_workers_are_pinned() {
+    let cores = String::from_utf8(std::process::Command::new("nproc").output().unwrap().stdout).unwrap();
+    let project = Project::new(&format!("{SH}[engine.forked]\nextends = 'sh'\nprefork = true\n"), "");
+    for number in 0..cores.trim().parse().unwrap() {
+        project.write(&format!("tests/{number}.sh"), "nproc");
+        project.write(&format!("tests/{number}.stdout"), &cores);
+    }
+    project.run("--no-cache").exits(0);
+}
+
+#[test]
 fn crashes_timeouts_and_leaks_are_handled_as_ever() {
     let config = &format!("{}{SLEEPERS_TIME_OUT}", SH.replace("[suite", "prefork = true\n[suite"));
     let files = "-- tests/a.sh --\nkill -SEGV $$\n-- tests/b.sh --\nsleep 30\n-- tests/c.sh --\nsleep 30 &\n-- tests/d.sh --\n";

@@ -88,6 +88,16 @@ fn a_cache_restored_in_a_fresh_checkout_hits() {
 }
 
 #[test]
+fn a_search_upwards_is_repeated_under_another_parent() {
+    let program = "[ ! -e \"$(dirname \"$(pwd)\")/settings\" ]";
+    let project = Project::new(&format!("{SH}cwd = 'root'"), &format!("-- tests/a.sh --\n{program}\n"));
+    project.run("").exits(0);
+    checkout(&project, "sibling").exits(0).says("1 cached");
+    project.write("../other/settings", "");
+    checkout(&project, "other/project").exits(1);
+}
+
+#[test]
 fn a_file_that_mentions_the_root_holds_only_there() {
     let project = Project::new(SH, "-- data --\ngood\n");
     project.write("tests/a.sh", format!("grep -q good {}/data", project.root.display()));

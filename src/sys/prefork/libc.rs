@@ -7,6 +7,7 @@ use core::ffi::{c_char, c_int, c_ulong, c_void};
 
 pub type sighandler_t = usize;
 pub type sigset_t = [u64; 16];
+pub type cpu_set_t = [u64; 16];
 
 #[repr(C)]
 pub struct timespec {
@@ -66,6 +67,7 @@ unsafe extern "C" {
     pub fn dup(fd: c_int) -> c_int;
     pub fn dup2(from: c_int, to: c_int) -> c_int;
     pub fn fork() -> c_int;
+    pub fn getppid() -> c_int;
     pub fn ioctl(fd: c_int, request: c_ulong, ...) -> c_int;
     pub fn kill(pid: c_int, signal: c_int) -> c_int;
     pub fn mmap(at: *mut c_void, size: usize, access: c_int, flags: c_int, fd: c_int, offset: i64) -> *mut c_void;
@@ -81,6 +83,8 @@ unsafe extern "C" {
     ) -> c_int;
     pub fn recv(fd: c_int, buffer: *mut c_void, size: usize, flags: c_int) -> isize;
     pub fn recvmsg(fd: c_int, message: *mut msghdr, flags: c_int) -> isize;
+    pub fn sched_getaffinity(pid: c_int, size: usize, cores: *mut cpu_set_t) -> c_int;
+    pub fn sched_setaffinity(pid: c_int, size: usize, cores: *const cpu_set_t) -> c_int;
     pub fn setsid() -> c_int;
     pub fn sigaddset(set: *mut sigset_t, signal: c_int) -> c_int;
     pub fn signal(signal: c_int, handler: sighandler_t) -> sighandler_t;

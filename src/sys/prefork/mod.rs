@@ -58,7 +58,10 @@ pub fn start(warden: &mut Warden, launch: &Launch, output: Handle) -> io::Result
 /// Why a started server does not serve, from its first reply.
 pub fn refusal(warden: &mut Warden, reply: Option<io::Result<Exit>>) -> Option<&'static str> {
     let reason = match reply {
-        Some(Ok(Exit { status: Status::Code(0), .. })) => return None,
+        Some(Ok(Exit { status: Status::Code(0), .. })) => {
+            warden.come_back();
+            return None;
+        }
         Some(Ok(_)) => "its libraries start threads or open files as they load",
         _ => "it did not start as a server",
     };
