@@ -66,7 +66,13 @@ fn random_bytes_get_a_verdict() {
         );
     }
     let run = project.run("");
-    assert!(run.jobs().iter().all(|job| job["verdict"] == "fail"), "{}", run.output);
+    assert!(
+        run.jobs()
+            .iter()
+            .all(|job| job["verdict"] == "fail" || job["reason"] == "the terminal cannot follow this output"),
+        "{}",
+        run.output
+    );
     run.never_says("\x1b");
 }
 

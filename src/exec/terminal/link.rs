@@ -263,6 +263,9 @@ impl<'a> Link<'a> {
         for query in self.screen.feed(&buffer[..length]) {
             self.answer(&query);
         }
+        if self.screen.is_lost {
+            return Err(Stop::Failed(Ending::Error("the terminal cannot follow this output".into())));
+        }
         // A few bytes can ask for much text.
         if self.bytes_read.max(self.screen.held().0) > self.limits.max_output {
             return Err(Stop::Failed(Ending::Overflow("the terminal".into(), self.limits.max_output)));

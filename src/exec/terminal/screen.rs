@@ -4,6 +4,8 @@
 //! line, the line stays where it is and never counts as output.
 
 use std::num::NonZeroU16;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
 use bstr::ByteSlice;
 
@@ -49,6 +51,8 @@ pub struct Screen {
     echo: Echo,
     /// What the input's row held before the input.
     before: Vec<u8>,
+    /// The emulator could not follow the output, so nothing on the screen can be trusted.
+    pub is_lost: bool,
 }
 
 impl Screen {
@@ -56,7 +60,17 @@ impl Screen {
         let (rows, columns) = dimensions(size);
         let parser = vt100::Parser::new_with_callbacks(rows, columns, usize::MAX, Asked::default());
         let (partial, recent, text, before) = Default::default();
-        Self { parser, partial, recent, row: 0, text, scrolled: 0, echo: Echo::Hidden, before }
+        Self {
+            parser,
+            partial,
+            recent,
+            row: 0,
+            text,
+            scrolled: 0,
+            echo: Echo::Hidden,
+            before,
+            is_lost: false,
+        }
     }
 
     pub fn state(&self) -> &vt100::Screen {
@@ -168,7 +182,7 @@ impl Screen {
     fn feed_text(&mut self, text: &str) {
         for piece in text.split_inclusive(|c: char| c == '\t' || c == 'J' || !c.is_ascii()) {
             let (start, last) = piece.char_indices().next_back().unwrap_or_default();
-            self.parser.process(&piece.as_bytes()[..start]);
+            self.process(&piece.as_bytes()[..start]);
             match last {
                 '\t' => self.tab(),
                 char::REPLACEMENT_CHARACTER => self.print(REPLACEMENT),
@@ -184,8 +198,25 @@ impl Screen {
         }
     }
 
+    /// The emulator panics on a few sequences that cut a wide character in half.
+    fn process(&mut self, bytes: &[u8]) {
+        static QUIET: Once = Once::new();
+        QUIET.call_once(|| {
+            let usual = panic::take_hook();
+            let is_emulator =
+                |info: &panic::PanicHookInfo| info.location().is_some_and(|at| at.file().contains("vt100"));
+            panic::set_hook(Box::new(move |info| {
+                if !is_emulator(info) {
+                    usual(info);
+                }
+            }));
+        });
+        self.is_lost =
+            self.is_lost || panic::catch_unwind(AssertUnwindSafe(|| self.parser.process(bytes))).is_err();
+    }
+
     fn print(&mut self, character: char) {
-        self.parser.process(character.encode_utf8(&mut [0; 4]).as_bytes());
+        self.process(character.encode_utf8(&mut [0; 4]).as_bytes());
     }
 
     fn is_blank(&self, column: u16) -> bool {
@@ -208,7 +239,7 @@ impl Screen {
     fn print_maybe_wide(&mut self, character: char) {
         let last = self.columns() - 1;
         if self.column() == last && self.is_blank(last) {
-            self.parser.process(format!("{PADDING}\x1b[{}G", last + 1).as_bytes());
+            self.process(format!("{PADDING}\x1b[{}G", last + 1).as_bytes());
         }
         self.print(character);
     }
