@@ -35,3 +35,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+
+/// Freeing a large run's data takes a twentieth of it, and nothing has to wait for that.
+fn drop_later(value: impl Send + 'static) {
+    _ = std::thread::Builder::new().spawn(move || drop(value));
+}

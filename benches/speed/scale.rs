@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use crate::measure::Target::AtMost;
-use crate::measure::{Tree, compare, medians, show};
+use crate::measure::{Tree, compare, medians, show, time};
 
 /// All in one directory, which is the hardest layout.
 fn tree(cases: usize) -> Tree {
@@ -15,6 +15,8 @@ fn tree(cases: usize) -> Tree {
         tree.write(&format!("tests/{number}.sh"), format!("echo {number}\n"));
         tree.write(&format!("tests/{number}.stdout"), format!("{number}\n"));
     }
+    // Or the system would still be writing these out during the timing.
+    time(&mut tree.command("sync", ""));
     tree
 }
 
@@ -38,7 +40,10 @@ fn run(tree: &Tree) -> (f64, f64) {
 pub fn many() {
     let [small, large] = [10_000, 100_000].map(|cases| {
         let tree = tree(cases);
-        let runs = [run(&tree), run(&tree)];
+        let first = run(&tree);
+        let mut later = [(); 5].map(|()| run(&tree));
+        later.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let runs = [first, later[2]];
         for (what, (seconds, peak)) in ["first run", "unchanged"].iter().zip(runs) {
             show(&format!("{cases} cases on 3 engines, {what}, {peak:.0} MB"), seconds);
         }

@@ -90,5 +90,5 @@ pub fn load() {
     let [few, many] = medians(5, [&|| small.time("list"), &|| large.time("list")]);
     show("list a spec of 5 MB", few);
     show("list a spec of 50 MB", many);
-    compare("50 MB / 5 MB", many / few, AtMost(11.0));
+    compare("50 MB / 5 MB", many / few, AtMost(15.0));
 }

@@ -301,7 +301,7 @@ impl Drop for Pending {
         self.land(None);
         self.run.green = *self.doubts.get_mut() == 0;
         if self.has_run {
-            self.cache.facts.store.put(&explain::job_key(&self.label), &self.run);
+            self.cache.runs.put(&explain::job_key(&self.label), &self.run);
         }
         let mut drafts = std::mem::take(&mut self.drafts);
         drafts.retain(|_| self.run.green);

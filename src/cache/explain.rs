@@ -48,7 +48,7 @@ pub fn remember_environment(cache: &Cache, keys: &Keys) {
 /// Why a step whose key is not in the cache has to run. `None` for a first run.
 pub fn new_key(cache: &Cache, label: &Label, index: usize, keys: &Keys, tree: &Tree) -> Option<String> {
     let store = &cache.facts.store;
-    let last: LastRun = store.get(&job_key(label))?;
+    let last: LastRun = cache.runs.get(&job_key(label))?;
     let Some(old) = last.keys.get(index) else { return Some("its last run did not get this far".into()) };
     let part = (0..PARTS.len()).find(|part| old.parts[*part] != keys.key.parts[*part]);
     let detail = match part {

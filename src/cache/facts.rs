@@ -225,3 +225,9 @@ fn names(dir: &std::path::Path) -> io::Result<(Digest, bool)> {
     names.sort_unstable();
     Ok((digest_of(&names), false))
 }
+
+impl Drop for Facts {
+    fn drop(&mut self) {
+        crate::drop_later(std::mem::take(&mut self.known));
+    }
+}

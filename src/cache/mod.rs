@@ -49,6 +49,8 @@ fn shorten(hash: &blake3::Hash) -> Digest {
 /// One run's view of the cache.
 pub struct Cache {
     facts: Facts,
+    /// Each job's last run. It is apart, so that a run of hits never loads it.
+    runs: Store,
     limit: u64,
     identity: Digest,
     /// For each set of system inputs that was checked: how it differs.
@@ -71,6 +73,7 @@ pub struct Closing {
 impl Cache {
     /// `None` if crosscheck cannot read its own binary, which is part of every key.
     pub fn open(dir: PathBuf, root: &Path, limit: u64) -> Option<Arc<Self>> {
+        let runs = Store::new(dir.join("runs"));
         let facts = Facts::new(sys::bytes(root).into(), Store::new(dir));
         let own = facts.get(sys::bytes(&std::env::current_exe().ok()?.canonicalize().ok()?));
         let identity = digest_of(&(facts.state(&own, Look::Content)?.0, sys::identity()));
@@ -78,6 +81,7 @@ impl Cache {
         let can_trace = AtomicBool::new(true);
         Some(Arc::new(Self {
             facts,
+            runs,
             limit,
             identity,
             systems,
@@ -102,13 +106,14 @@ impl Cache {
             }
         }
         let changed_tools = self.facts.changed_tools();
-        self.facts.store.close(self.limit);
+        self.runs.close(self.limit / 8);
+        self.facts.store.close(self.limit - self.limit / 8);
         Closing { notices, changed_tools }
     }
 
     /// Why the job ran the last time that it did.
     pub fn last_cause(&self, label: &Label) -> Option<String> {
-        let last: explain::LastRun = self.facts.store.get(&explain::job_key(label))?;
+        let last: explain::LastRun = self.runs.get(&explain::job_key(label))?;
         Some(last.cause.unwrap_or_else(|| "it had not run before".into()))
     }
 

@@ -15,7 +15,10 @@ pub fn run(session: &Session, args: &RunArgs) -> Outcome {
     if args.list {
         return list(session, &args.select, false);
     }
-    Ok(run_in(session, &session.world(Some(&args.exec))?, args)?.conclusion())
+    let report = run_in(session, &session.world(Some(&args.exec))?, args)?;
+    let conclusion = report.conclusion();
+    crate::drop_later(report);
+    Ok(conclusion)
 }
 
 pub fn run_in(session: &Session, world: &World, args: &RunArgs) -> Result<Report, Problems> {
@@ -29,6 +32,7 @@ pub fn run_in(session: &Session, world: &World, args: &RunArgs) -> Result<Report
     report::write_collected(&session.project, &report);
     reports.finish(&mut report);
     terminal.finish(&report);
+    crate::drop_later(plan.cases);
     Ok(report)
 }
 

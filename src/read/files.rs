@@ -44,7 +44,7 @@ impl Reader for Files {
             let case = |(index, name): (usize, &String)| {
                 let path = Some(paths::join(&dir.path, name)).filter(|path| self.0.matches(path))?.into();
                 let mut case = Case::new(context.name(&path), Place::file(path));
-                case.fields.push(Field::new(source.clone(), Value::File, case.place.clone()));
+                case.fields = vec![Field::new(source.clone(), Value::File, case.place.clone())];
                 Some((index, case))
             };
             let (indexes, mut cases): (Vec<usize>, Vec<Case>) =

@@ -51,6 +51,8 @@ impl Sidecars {
                 let file = names.iter().find_map(|pattern| shelf.take(fill(pattern, case, &mut name), true));
                 if let Some(file) = file {
                     case.fields.retain(|known| known.name != *field);
+                    // A large suite would otherwise spend half its memory on spare room.
+                    case.fields.reserve_exact(1);
                     case.fields.push(Field::new(field.clone(), Value::File, Place::file(file)));
                 }
             }
@@ -70,7 +72,6 @@ impl Sidecars {
                 dir.files.iter().enumerate().filter(|(index, _)| !is_known[*index] && !shelf.taken[*index]);
             stray::find(context, self, dir, cases, rest.map(|(_, name)| name.as_str()), found);
         }
-        cases.iter_mut().for_each(|case| case.fields.shrink_to_fit());
         shelf.taken
     }
 
