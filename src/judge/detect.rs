@@ -81,6 +81,11 @@ pub fn crash(expect: &Expect, outcomes: &[Outcome]) -> Option<(usize, String)> {
         // A wrapper script turns its child's signal into a status, and says so.
         let is_unasked =
             !expect.exit.allowed.iter().flatten().any(|s| matches!(s, super::Status::Code(129..)));
+        if let (Ending::Exit(status @ 129..160), true) =
+            (&outcome.ending, is_unasked && expect.shells.contains(&step))
+        {
+            return Some((step, format!("its shell reports {}", signals::name(status - 128))));
+        }
         let from_shell =
             (matches!(outcome.ending, Ending::Exit(129..160)) && is_unasked).then(|| &*signals::SHELL_REPORT);
         patterns.chain(from_shell).find_map(|pattern| {

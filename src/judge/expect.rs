@@ -23,6 +23,8 @@ pub struct Expect<'a> {
     /// Whether to accept the case is for another engine to say.
     pub accepts_like_peer: bool,
     pub files: Vec<Presence>,
+    /// The steps that run in a shell of ours, which turns a signal into a status.
+    pub shells: Vec<usize>,
     pub xfail: Option<(String, Place)>,
     pub detectors: Vec<(&'a Detector, Effect)>,
     /// Detectors that must match.

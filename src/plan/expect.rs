@@ -29,6 +29,7 @@ impl<'a> Scope<'a> {
             exit,
             reject,
             files: std::mem::take(&mut steps.files),
+            shells: std::mem::take(&mut steps.shells),
             xfail: self
                 .reason("xfail")?
                 .map(|(why, resolved)| (why, resolved.source.place().unwrap_or(self.case.place.clone())))

@@ -4,6 +4,7 @@ use bstr::{BString, ByteSlice};
 
 use super::scope::{Data, Scope};
 use crate::case::Value;
+use crate::config::FieldSpec;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::{Action, Label, Reuse, Task};
 use crate::judge::Expect;
@@ -40,6 +41,16 @@ impl<'a> Scope<'a> {
             }
         }
         let is_named = engines.is_empty() || engines.iter().any(|name| name == self.engine.name.as_bytes());
+        if !is_named && self.case.fields.iter().any(|field| &*field.name == "engines") {
+            let is_expectation = |name: &str| self.suite.field(name).is_some_and(FieldSpec::is_expectation);
+            let mut own =
+                self.case.fields.iter().filter(|field| field.engine.as_ref() == Some(&self.engine.name));
+            if let Some(field) = own.find(|field| is_expectation(&field.name)) {
+                let message =
+                    format!("nothing checks this, since the case's `engines` leave out {}", self.engine.name);
+                return Err(Diagnostic::new(message).at(&field.place));
+            }
+        }
         Ok(is_named && !self.get("omit")?.holds())
     }
 

@@ -20,6 +20,8 @@ pub struct Steps {
     pub run: Vec<Step>,
     pub infos: Vec<StepInfo>,
     pub files: Vec<Presence>,
+    /// Which of them are `shell` steps.
+    pub shells: Vec<usize>,
     /// They are the engine's own, not a rule's or the case's.
     pub are_the_engines: bool,
     /// Where the case's own steps start, which its fields count from.
@@ -119,6 +121,7 @@ impl<'a> Scope<'a> {
             };
             let step = if spec.cwd.is_some() { self.absolutely(fill) } else { fill() }?;
             steps.run.push(step);
+            steps.shells.extend(matches!(spec.command, config::Command::Shell(_)).then_some(index));
             steps.infos.push(StepInfo { name, place: None, merged: false });
         }
         Ok(steps)

@@ -149,6 +149,15 @@ fn a_value_that_no_job_would_use_is_an_error() {
 }
 
 #[test]
+fn an_expectation_for_an_engine_that_the_case_leaves_out_is_an_error() {
+    let config = format!("{SH}fields.engines = '{{stem}}.engines'\n[engine.other]\nextends = 'sh'\n");
+    let project = Project::new(&config, "-- tests/a.sh --\n-- tests/a.engines --\nsh\n");
+    project.run("").exits(0).has("a=pass");
+    project.write("tests/a.other.stdout", "x");
+    project.run("").exits(2).says("tests/a.other.stdout").says("leave out other");
+}
+
+#[test]
 fn a_suite_without_cases_proves_nothing() {
     Project::new(SH, "-- tests/a.txt --\n").run("").exits(2).says("has no cases");
     Project::new(SH, "").run("").exits(2).says("`tests` does not exist");

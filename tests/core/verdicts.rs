@@ -42,6 +42,12 @@ fn a_status_is_not_a_signal_or_a_timeout() {
 }
 
 #[test]
+fn a_signal_inside_a_shell_step_is_a_crash() {
+    let config = SH.replace("run = \"sh {source}\"", "shell = 'output=$(sh {source})'");
+    three_ways(&config, "kill -SEGV $$").run("").has("plain=crash reject=crash known=crash").says("SIGSEGV");
+}
+
+#[test]
 fn a_case_can_name_its_signal() {
     let files = "
 -- tests/named.sh --
