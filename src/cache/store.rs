@@ -75,7 +75,9 @@ impl Store {
 
     pub fn put_bytes(&self, key: &Digest, value: &[u8]) {
         let pointer = (value.len() > LARGEST_INLINE).then(|| digest(value));
-        if let Some(path) = pointer.map(|name| self.blob_path(&name)).filter(|path| !path.exists()) {
+        // A blob that is there may be damaged.
+        let is_stored = |path: &PathBuf| fs::read(path).is_ok_and(|stored| stored == value);
+        if let Some(path) = pointer.map(|name| self.blob_path(&name)).filter(|path| !is_stored(path)) {
             self.written.fetch_add(value.len() as u64, Ordering::Relaxed);
             if replace(&path, value).is_err() {
                 return;

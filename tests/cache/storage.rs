@@ -47,7 +47,8 @@ fn corruption_costs_time_and_never_a_verdict() {
         }
     }
     (0..2).for_each(|_| _ = project.run("").exits(1));
-    project.run("").ran("wrong");
+    let why = project.run("why").output;
+    assert_eq!(why.matches("is cached").count(), 12, "{why}");
 }
 
 #[test]
