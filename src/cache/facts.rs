@@ -117,13 +117,18 @@ impl Facts {
         }
     }
 
+    /// Of a file's bytes or a directory's names, and whether they mention the root.
+    pub fn content(&self, fact: &Fact) -> Option<(Digest, bool)> {
+        *fact.content.get_or_init(|| self.read(fact))
+    }
+
     /// What a look at the path shows, and whether that mentions the root. `None` if in doubt.
     pub fn state(&self, fact: &Fact, look: Look) -> Option<(Digest, bool)> {
         if look == Look::Program {
             fact.is_tool.store(true, Ordering::Relaxed);
         }
         let (mut state, mentions_root) = match &fact.kind {
-            _ if fact.shows_content(look) => (*fact.content.get_or_init(|| self.read(fact)))?,
+            _ if fact.shows_content(look) => self.content(fact)?,
             Kind::Link(target) => (digest(target), target.contains_str(&self.root)),
             _ => (Digest::default(), false),
         };

@@ -26,7 +26,7 @@ pub use record::{Inputs, Recorder};
 
 use crate::exec::Label;
 use crate::{lock, sys};
-use facts::{Facts, Kind, Look};
+use facts::{Facts, Kind};
 use store::Store;
 
 /// An engine of which this many steps could not be traced, and none could, is left untraced.
@@ -76,7 +76,7 @@ impl Cache {
         let runs = Store::new(dir.join("runs"));
         let facts = Facts::new(sys::bytes(root).into(), Store::new(dir));
         let own = facts.get(sys::bytes(&std::env::current_exe().ok()?.canonicalize().ok()?));
-        let identity = digest_of(&(facts.state(&own, Look::Content)?.0, sys::identity()));
+        let identity = digest_of(&(facts.content(&own)?.0, sys::identity()));
         let (systems, environments, flights, queue, refusals) = Default::default();
         let can_trace = AtomicBool::new(true);
         Some(Arc::new(Self {
