@@ -106,6 +106,10 @@ pub fn entries(content: &str) -> impl Iterator<Item = (usize, &str)> {
         .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
 }
 
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 pub fn seconds(duration: Duration) -> String {
     match duration.as_secs_f64() {
         s if s < 1.0 => format!("{:.0} ms", s * 1000.0),

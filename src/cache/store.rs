@@ -172,7 +172,7 @@ impl Store {
     }
 
     fn blob_path(&self, name: &[u8]) -> PathBuf {
-        self.dir.join("blobs").join(name.iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+        self.dir.join("blobs").join(crate::text::hex(name))
     }
 }
 

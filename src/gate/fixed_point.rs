@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use bstr::ByteSlice;
-use sha2::{Digest, Sha256};
+use ring::digest::{SHA256, digest};
 
 use super::command::{self, Commands};
 use super::outcome::Done;
@@ -163,7 +163,7 @@ fn read_generation(path: &Path) -> Option<Vec<u8>> {
 
 /// As `wc -l` and `sha256sum` would give them.
 fn fingerprint(content: &[u8]) -> String {
-    let hash: String = Sha256::digest(content).iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash = text::hex(digest(&SHA256, content).as_ref());
     format!("{}, SHA-256 {hash}", text::count(content.find_iter("\n").count(), "line"))
 }
 

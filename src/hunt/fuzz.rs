@@ -222,8 +222,7 @@ impl Run<'_> {
     /// The name comes from the content, so a finding that is found again is not saved again.
     fn save(&self, cause: &Cause, expectations: &[(String, bstr::BString)]) -> Result<String> {
         let project = self.lab.world.project;
-        let hash: String =
-            cache::digest(&cause.source)[..5].iter().map(|byte| format!("{byte:02x}")).collect();
+        let hash: String = text::hex(&cache::digest(&cause.source)[..5]);
         let dir = self.options.save.as_deref().or(self.fuzzer.save.as_deref());
         let case = save::new_case(
             &self.lab.world.context(self.lab.suite(), None),

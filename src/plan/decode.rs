@@ -40,7 +40,7 @@ pub fn invert(spec: &FieldSpec, replacements: &[(&BString, BString)], value: &[u
     let spelled: BString = match spec.decode {
         None => plain.into(),
         Some(Decode::Escapes) => escape(&plain),
-        Some(Decode::Hex) => plain.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into(),
+        Some(Decode::Hex) => text::hex(&plain).into(),
     };
     let reads_back = spec.capture.is_none() && text(spec, replacements, spelled.clone()).ok()?? == value;
     reads_back.then_some(spelled)

@@ -96,7 +96,7 @@ fn digest_of(bytes: &[u8]) -> Digest {
 }
 
 fn finish(context: Context, size: usize) -> Digest {
-    let hash = context.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+    let hash = crate::text::hex(context.finish().as_ref());
     Digest { hash, size_bytes: size as i64 }
 }
 
