@@ -140,6 +140,10 @@ fn parse(arguments: &[OsString], start: &Path, aliases: &[Alias]) -> Cli {
 
 /// Options may come before the command, and no command means `run`.
 fn with_command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
+    // It runs once for each RUN line in a shell, and needs none of our options.
+    if arguments.get(1).is_some_and(|command| command == "filecheck") {
+        return arguments;
+    }
     let cli = Cli::command();
     let options = || {
         cli.get_subcommands()
