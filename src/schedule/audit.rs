@@ -87,3 +87,17 @@ fn start_dominates(mut times: Vec<f32>) -> bool {
         && total / (count as f32) < 0.05
         && times[count / 10] * count as f32 >= total / 2.0
 }
+
+#[cfg(test)]
+mod tests {
+    use super::start_dominates;
+
+    #[test]
+    fn only_many_short_jobs_of_like_length_suggest_prefork() {
+        assert!(start_dominates(vec![0.01; 200]));
+        assert!(!start_dominates(vec![0.04; 50]), "too few");
+        assert!(!start_dominates(vec![0.001; 200]), "too little time in all");
+        assert!(!start_dominates(vec![0.2; 200]), "too long");
+        assert!(!start_dominates([[0.001; 100], [0.04; 100]].concat()), "the quickest are far quicker");
+    }
+}

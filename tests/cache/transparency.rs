@@ -44,6 +44,17 @@ fn a_program_cannot_tell_that_it_is_confined() {
 }
 
 #[test]
+fn a_setuid_program_runs_untraced() {
+    let project = Project::new(&format!("{SH}cwd = 'root'"), "-- tests/a.sh --\n./prog\n");
+    project.compile("prog", "", "int main(void) {}");
+    let setuid = std::os::unix::fs::PermissionsExt::from_mode(0o4755);
+    std::fs::set_permissions(project.root.join("prog"), setuid).unwrap();
+    project.run("").exits(0);
+    project.run("").exits(0).ran("a");
+    project.run("why").says("privileges of its own");
+}
+
+#[test]
 fn crosscheck_runs_under_itself() {
     let inner = format!(
         "mkdir tests; echo 'echo hi' > tests/a.sh; echo hi > tests/a.stdout; printf '%s' '{SH}' > crosscheck.toml"
