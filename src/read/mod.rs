@@ -3,9 +3,11 @@
 mod dirs;
 mod files;
 mod inline;
+mod lines;
 mod lit;
-pub mod markdown;
+mod markdown;
 mod metadata;
+mod program;
 mod rows;
 mod sections;
 mod sidecar;
@@ -134,6 +136,19 @@ impl Context<'_> {
             files.extend(paths.filter(|path| globs.matches(path) && !self.ignores(path)).map(Arc::from));
         });
         files
+    }
+
+    /// Hands `read` the content of each of [`Context::files`], which must be made of lines.
+    fn read_each(
+        &self,
+        globs: &Globs,
+        found: &mut Found,
+        read: impl Fn(&Arc<str>, &[u8], &mut Found) -> Result<()>,
+    ) {
+        for file in self.files(globs, found) {
+            let outcome = lines::read(self, &file).and_then(|content| read(&file, &content, found));
+            found.problems.extend(outcome.err());
+        }
     }
 
     /// Like [`Context::files`], whatever is wanted.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 
-use super::stated::{self, Line};
-use super::{Context, Found, Globs, Reader};
+use super::lines::{self, Line};
+use super::{Context, Found, Globs, Reader, stated};
 use crate::case::{Case, Edit, Field, Slot, Value};
 use crate::config::field::Split;
 use crate::config::shape::{Key, key, texts};
@@ -35,11 +35,9 @@ impl Reader for Spec {
     }
 
     fn read(&self, context: &Context, found: &mut Found) {
-        for file in context.files(&self.0, found) {
-            let read = stated::read(context, &file)
-                .and_then(|text| read_file(context, &file, &text, &mut found.cases));
-            found.problems.extend(read.err());
-        }
+        context.read_each(&self.0, found, |file, content, found| {
+            read_file(context, file, content, &mut found.cases)
+        });
     }
 }
 
@@ -58,10 +56,9 @@ fn read_file(context: &Context, file: &Arc<str>, content: &[u8], cases: &mut Vec
         ["source", context.suite.main_stream(), "section", "info"].map(Arc::<str>::from);
     let (name, first) = (context.name(file), cases.len());
     let place = |line| Place::new(file.clone(), line);
-    let text =
-        |range: Range<usize>| Value::Text(stated::unix_lines(&content[range]).replace(TAB, "\t").into());
+    let text = |range: Range<usize>| Value::Text(lines::block(content, range).replace(TAB, "\t").into());
     let mut heading: Option<Field> = None;
-    let mut lines = stated::lines(content);
+    let mut lines = lines::of(content);
     while let Some(line) = lines.next() {
         if let Some(title) = title(line.text) {
             heading = Some(Field::new(section.clone(), Value::Text(title), place(line.number)));
@@ -141,13 +138,13 @@ struct Output {
 
 impl Slot for Output {
     fn write(&self, case: &Case, _: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
-        stated::check_whole_lines(value)?;
+        lines::check_block(value)?;
         if value.contains_str(TAB) {
             return Err(format!("it has a `{TAB}`, which would be read as a tab"));
         }
         if value.lines().any(|line| is_fence(line, self.fence)) {
             return Err("one of its lines would close the example".into());
         }
-        Ok(vec![stated::splice(&case.place.file, content, self.range.clone(), &value.replace("\t", TAB))])
+        Ok(vec![lines::splice(&case.place.file, content, self.range.clone(), &value.replace("\t", TAB))])
     }
 }

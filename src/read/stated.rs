@@ -3,174 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use regex::bytes::{Captures, Regex};
 
-use super::Context;
-use crate::case::{Case, Change, Edit, Field, Slot, Value};
+use super::{Context, lines};
+use crate::case::{Case, Edit, Field, Slot, Value};
 use crate::config::field::Split;
-use crate::config::{FieldSpec, Kind};
+use crate::config::{FieldSpec, Kind, Suite};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::{paths, text};
+use crate::text;
 
 /// The most bytes that the cases of one file may copy from each other.
 const MOST_COPIED: usize = 256 << 20;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Line<'a> {
-    /// Counts from 1.
-    pub number: usize,
-    pub start: usize,
-    /// Less its line ending.
-    pub text: &'a [u8],
-    /// Where the next line starts.
-    pub next: usize,
-}
-
-impl Line<'_> {
-    pub fn end(&self) -> usize {
-        self.start + self.text.len()
-    }
-}
-
-/// A file of lines. One whose lines end in carriage returns alone would read as a single line.
-pub fn read(context: &Context, file: &Arc<str>) -> Result<Vec<u8>> {
-    let content = context.read(file)?;
-    let is_utf16 = content.starts_with(b"\xff\xfe") || content.starts_with(b"\xfe\xff");
-    let (message, help) = match content.contains(&b'\n') {
-        _ if is_utf16 => ("this file is UTF-16", "save it as UTF-8"),
-        false if content.contains(&b'\r') => {
-            ("its lines end in a carriage return alone", "save it with LF or CRLF")
-        }
-        _ => return Ok(content),
-    };
-    Err(Diagnostic::new(message).help(help).at(&Place::file(file.clone())))
-}
-
-/// The lines of a file, after its byte order mark.
-pub fn lines(content: &[u8]) -> impl Iterator<Item = Line<'_>> {
-    let body = text::without_bom(content);
-    let mut next = content.len() - body.len();
-    body.lines_with_terminator().zip(1..).map(move |(whole, number)| {
-        let start = next;
-        next += whole.len();
-        Line { number, start, text: whole.lines().next().unwrap_or_default(), next }
-    })
-}
-
-/// Finds the lines of offsets that mostly ascend, without counting from the top each time.
-pub struct LineCounter<'a> {
-    content: &'a [u8],
-    offset: usize,
-    line: usize,
-}
-
-impl<'a> LineCounter<'a> {
-    pub fn new(content: &'a [u8]) -> Self {
-        Self { content, offset: 0, line: 1 }
-    }
-
-    pub fn line_at(&mut self, offset: usize) -> usize {
-        let between = &self.content[offset.min(self.offset)..offset.max(self.offset)];
-        let breaks = memchr::memchr_iter(b'\n', between).count();
-        self.line = if offset < self.offset { self.line - breaks } else { self.line + breaks };
-        self.offset = offset;
-        self.line
-    }
-}
-
-/// Whole lines, as they would read had the file been saved with line feeds.
-pub fn unix_lines(text: &[u8]) -> BString {
-    let mut all = Vec::with_capacity(text.len() + 1);
-    for line in text.lines() {
-        all.extend_from_slice(line);
-        all.push(b'\n');
-    }
-    all.into()
-}
-
-/// Whether [`unix_lines`] would read `value` back unchanged.
-pub fn check_whole_lines(value: &[u8]) -> Result<(), String> {
-    if value.contains(&b'\r') {
-        Err("it has a carriage return, which would be read as part of a line ending".into())
-    } else if !value.is_empty() && !value.ends_with(b"\n") {
-        Err("it lacks a final newline, and only whole lines can be written here".into())
-    } else {
-        Ok(())
-    }
-}
-
-/// Puts `text` in place of `range`, with the file's own line endings.
-pub fn splice(file: &Arc<str>, content: &[u8], range: Range<usize>, text: &[u8]) -> Edit {
-    let is_crlf = content.lines_with_terminator().next().is_some_and(|line| line.ends_with(b"\r\n"));
-    let text = if is_crlf { text.replace("\n", "\r\n") } else { text.to_vec() };
-    Edit { file: file.clone(), change: Change::Splice(range, text.into()) }
-}
-
-/// Like [`splice`], for whole lines. A file that has no final newline still has none afterwards.
-pub fn splice_lines(file: &Arc<str>, content: &[u8], range: Range<usize>, text: &[u8]) -> Edit {
-    let is_mid_line = |at: usize| {
-        text::without_bom(content.get(..at).unwrap_or_default()).last().is_some_and(|byte| *byte != b'\n')
-    };
-    // An empty last line exists only through its ending.
-    let has_text_last = text.lines().next_back().is_some_and(|line| !line.is_empty());
-    let lead = if is_mid_line(range.start) && !text.is_empty() { &b"\n"[..] } else { b"" };
-    let text = text.strip_suffix(b"\n").filter(|_| has_text_last && is_mid_line(range.end)).unwrap_or(text);
-    splice(file, content, range, &[lead, text].concat())
-}
-
-/// Makes an insertion come before others at its offset, by taking in the byte before it.
-pub fn ahead(mut edit: Edit, content: &[u8]) -> Edit {
-    if let Change::Splice(range, text) = &mut edit.change
-        && let Some(byte) = content.get(range.start.wrapping_sub(1)).filter(|_| range.start == range.end)
-    {
-        range.start -= 1;
-        text.insert(0, *byte);
-    }
-    edit
-}
-
-/// A case's program, for readers that look into it.
-pub struct Source {
-    pub content: Vec<u8>,
-    /// Its file, or the line where it starts in a larger one.
-    pub start: Place,
-    /// It is the whole of the file that [`source_file`] gives.
-    pub is_writable: bool,
-}
-
-impl Source {
-    /// It is empty if the case has none.
-    pub fn of(context: &Context, case: &Case) -> Result<Self> {
-        let field = case.fields.iter().find(|field| &*field.name == "source");
-        let start = field.map_or(&case.place, |field| &field.place).clone();
-        let is_named = context.suite.field("source").is_some_and(|spec| spec.names_file);
-        Ok(match field.map(|field| &field.value) {
-            Some(Value::File) => Self { content: context.read(&start.file)?, start, is_writable: true },
-            Some(Value::Text(name)) if is_named => {
-                let path = paths::join(case.dir(), &name.trim().to_str_lossy());
-                let content = context.read(&path).map_err(|problem| problem.at(&start))?;
-                Self { content, start: Place::file(path), is_writable: false }
-            }
-            Some(Value::Text(text)) => Self { content: text.to_vec(), start, is_writable: false },
-            _ => Self { content: Vec::new(), start, is_writable: false },
-        })
-    }
-
-    pub fn place(&self, line: usize) -> Place {
-        Place::new(self.start.file.clone(), line + self.start.line.saturating_sub(1) as usize)
-    }
-
-    /// Whether bless can add a field to it, since a home is given the case's own file.
-    pub fn can_be_home(&self, case: &Case) -> bool {
-        self.is_writable && self.start == case.place
-    }
-}
-
-pub fn source_file(case: &Case) -> Result<&Arc<str>, String> {
-    let field = case.fields.iter().find(|field| &*field.name == "source");
-    field.map(|field| &field.place.file).ok_or_else(|| "the case has no program".into())
-}
 
 /// Bounds the text that cases inherit, which could otherwise grow with the square of the file.
 #[derive(Default)]
@@ -253,6 +97,21 @@ pub fn key_of(spec: &FieldSpec) -> &str {
     spec.key.as_deref().unwrap_or(&spec.name)
 }
 
+/// [`key_of`] each field of a suite, for bless to add one.
+#[derive(Debug)]
+pub struct Keys(Vec<(Arc<str>, String)>);
+
+impl Keys {
+    pub fn of(suite: &Suite, is_included: impl Fn(&FieldSpec) -> bool) -> Self {
+        let included = suite.fields.iter().filter(|spec| is_included(spec));
+        Self(included.map(|spec| (spec.name.clone(), key_of(spec).to_owned())).collect())
+    }
+
+    pub fn get(&self, field: &str) -> Option<&str> {
+        self.0.iter().find(|(name, _)| **name == *field).map(|(_, key)| key.as_str())
+    }
+}
+
 /// Whether naming the field, with no value, switches it on.
 pub fn is_flag(spec: &FieldSpec) -> bool {
     let takes_value = matches!(&*spec.name, "exit" | "timeout" | "stdin" | "source" | "name" | "with");
@@ -278,17 +137,13 @@ pub struct Match<'a> {
 }
 
 impl Match<'_> {
-    pub fn text(&self, group: &str) -> Option<String> {
-        Some(self.groups.name(group)?.as_bytes().trim().to_str_lossy().into_owned())
-    }
-
     /// The field that `key` names, from one of the groups.
     pub fn field(&self, context: &Context, key: &str, group: regex::bytes::Match) -> Result<Field> {
         let target = Target::find(context, key).map_err(|problem| problem.at(&self.place))?;
         let is_line = holds_lines(target.spec);
         let is_block = is_line && group.as_bytes().ends_with(b"\n");
         let value = match is_block {
-            true => Value::Text(unix_lines(group.as_bytes())),
+            true => Value::Text(lines::unix(group.as_bytes())),
             false => {
                 let text = group.as_bytes().replace("\r\n", "\n");
                 target.one_line(&text).map_err(|problem| problem.at(&self.place))?
@@ -318,7 +173,7 @@ impl Match<'_> {
 /// The text that [`Target::one_line`] reads as `value`.
 pub fn as_one_line<'a>(field: &str, is_line: bool, value: &'a [u8]) -> Result<&'a [u8], String> {
     if is_line {
-        check_whole_lines(value)?;
+        lines::check_unix(value)?;
     }
     let ends_in_newline = (is_line || field == "exit") && value.len() > 1;
     let text = value.strip_suffix(b"\n").filter(|_| ends_in_newline).unwrap_or(value);
@@ -343,7 +198,7 @@ struct Group {
 impl Slot for Group {
     fn write(&self, _: &Case, field: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
         let text = match self.is_block {
-            true => check_whole_lines(value).map(|()| value)?,
+            true => lines::check_unix(value).map(|()| value)?,
             false => as_one_line(field, self.is_line, value)?,
         };
         let before = content.get(self.whole.start..self.group.start).ok_or(CHANGED)?;
@@ -354,27 +209,28 @@ impl Slot for Group {
         if !reads_back || self.forbidden.iter().any(|mark| text.contains_str(mark)) {
             return Err(format!("`{}` would not be read back from here", text::brief(text, 60)));
         }
-        Ok(vec![splice(&self.file, content, self.group.clone(), text)])
+        Ok(vec![lines::splice(&self.file, content, self.group.clone(), text)])
     }
 }
 
 /// Why a slot gives up when its offsets no longer fit.
 pub const CHANGED: &str = "the file changed during the run";
 
-/// Tries a reader's own place for a new field, and then the one that the case had before.
+/// Tries one way to write a value, and then another. The first gives the reason if neither works.
 #[derive(Debug)]
-struct Homes(Arc<dyn Slot>, Arc<dyn Slot>);
+pub struct Either(pub Arc<dyn Slot>, pub Arc<dyn Slot>);
 
-pub fn prefer_home(case: &mut Case, home: Arc<dyn Slot>) {
-    case.home = Some(match case.home.take() {
-        Some(earlier) => Arc::new(Homes(home, earlier)),
-        None => home,
-    });
-}
-
-impl Slot for Homes {
+impl Slot for Either {
     fn write(&self, case: &Case, field: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
-        let write = |home: &Arc<dyn Slot>| home.write(case, field, content, value);
+        let write = |slot: &Arc<dyn Slot>| slot.write(case, field, content, value);
         write(&self.0).or_else(|why| write(&self.1).map_err(|_| why))
     }
+}
+
+/// Puts a reader's own place for a new field before the one that the case had.
+pub fn prefer_home(case: &mut Case, home: Arc<dyn Slot>) {
+    case.home = Some(match case.home.take() {
+        Some(earlier) => Arc::new(Either(home, earlier)),
+        None => home,
+    });
 }

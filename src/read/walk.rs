@@ -45,6 +45,11 @@ impl Globs {
         Self { set: set.unwrap_or_default(), patterns, starts }
     }
 
+    /// A reader's value: the patterns alone, or a table that has them under `files`.
+    pub(super) fn of_reader(node: Node) -> Option<Self> {
+        Some(Self::load(if node.is_table() { node.need("files")? } else { node }))
+    }
+
     pub fn matches(&self, path: &str) -> bool {
         self.set.is_match(path)
     }

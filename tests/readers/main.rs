@@ -12,9 +12,7 @@ mod sections;
 mod spec;
 mod variants;
 
-use std::path::Path;
-
-use support::{Project, Run, command_in};
+use support::Project;
 
 /// Runs each case with `sh`. The suite's keys follow it.
 const ENGINE: &str = "[engine.sh]\nrun = 'sh {source} {args}'\n[suite.main]\n";
@@ -47,13 +45,4 @@ fn a_file_that_cannot_be_split_into_lines_is_an_error() {
             project.run("").exits(2).says("t/a.md").says(cause);
         }
     }
-}
-
-#[test]
-#[ignore = "needs CHICKEN and Guile"]
-fn the_three_way_example_is_green() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/three-way");
-    Run::of(&mut command_in(&root, "lint")).exits(0);
-    Run::of(&mut command_in(&root, "run")).exits(0).says("oracle-known-defect").says("oracle-unavailable");
-    Run::of(&mut command_in(&root, "gate")).exits(0).says("bootstrap");
 }

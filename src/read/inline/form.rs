@@ -10,7 +10,7 @@ use crate::config::shape::{Shape, key, table};
 use crate::config::template::Part;
 use crate::config::{self, Node, Template};
 use crate::diagnostic::{Diagnostic, Place};
-use crate::read::stated::Line;
+use crate::read::lines::Line;
 
 #[derive(Debug)]
 pub struct Form {

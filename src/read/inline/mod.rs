@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use bstr::BString;
 
-use super::stated::{self, Source, Target};
+use super::program::Source;
+use super::stated::{self, Target};
 use super::{Context, Found, Reader};
 use crate::case::{Case, Field, Slot, Value};
 use crate::config::shape::{Key, Shape, either, key, list, table, texts};

@@ -7,7 +7,7 @@ use super::syntax::{self, KeyLookup, Mark};
 use crate::config::Node;
 use crate::config::template::is_name_char;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::read::stated::Line;
+use crate::read::lines::Line;
 use crate::text;
 
 /// A language's comment.

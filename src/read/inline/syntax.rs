@@ -11,7 +11,7 @@ use super::form::Form;
 use super::ready::Style;
 use crate::config::{self, FieldSpec, Node};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::read::stated::{self, Line};
+use crate::read::lines::{self, Line};
 
 /// `FILE:LINE: TEXT`, with or without a column.
 const USUAL_DIAGNOSTIC: &str = r"(?-u)^[^\s:][^:\n]*:(?<line>\d+):(?:\d+:)? (?<text>.*)";
@@ -65,7 +65,7 @@ impl Syntax {
     /// Each line that has a directive, or something that looks meant as one.
     pub fn scan(&self, content: &[u8], keys: KeyLookup) -> Vec<(usize, Result<Mark>)> {
         let (mut marks, mut last_code) = (Vec::new(), None);
-        for line in stated::lines(content).filter(|line| !line.text.trim().is_empty()) {
+        for line in lines::of(content).filter(|line| !line.text.trim().is_empty()) {
             let is_ignored = self.ignore.iter().any(|regex| regex.is_match(line.text));
             let read = || self.read(line, last_code).or_else(|| self.slip(line.text, keys).map(Err));
             let mark = if is_ignored { None } else { read() };

@@ -14,7 +14,8 @@ use super::form::{Form, Item};
 use super::syntax::{self, Mark, Syntax};
 use crate::case::{Case, Edit, Slot};
 use crate::config::{FieldSpec, Project, Suite};
-use crate::read::stated::{self, Line};
+use crate::read::lines::{self, Line};
+use crate::read::{program, stated};
 use crate::text;
 
 /// With more lines than this, old and new are paired by position, since a diff can be quadratic.
@@ -83,9 +84,9 @@ impl Slot for Comments {
         let program = Program {
             syntax,
             spec,
-            file: stated::source_file(case)?,
+            file: program::source_file(case)?,
             content,
-            lines: stated::lines(content).collect(),
+            lines: lines::of(content).collect(),
             marked: all.iter().map(|mark| (mark.line, mark.is_alone)).collect(),
             marks: own.filter(|it| it.engine == self.engine || (is_stream && it.engine.is_none())).collect(),
             engine: self.engine.as_deref().filter(|_| is_split),
@@ -214,7 +215,7 @@ impl Program<'_> {
         edits.extend(added.into_iter().map(|(spot, comments)| match spot {
             Spot::After(at) => {
                 let text = [b" ", &comments[0][..]].concat();
-                stated::ahead(stated::splice(self.file, self.content, at..at, &text), self.content)
+                lines::ahead(lines::splice(self.file, self.content, at..at, &text), self.content)
             }
             Spot::Lines(at, indent) => self.insert_lines(at, indent, &comments),
         }));
@@ -282,7 +283,7 @@ impl Program<'_> {
         let about = if mark.form.is_none() { mark.about.unwrap_or(0) } else { mark.line };
         let comment = self.spell(mark.engine.as_deref(), item, about)?;
         let start = self.lines[mark.line - 1].start;
-        Ok(stated::splice(
+        Ok(lines::splice(
             self.file,
             self.content,
             start + mark.comment.start..start + mark.comment.end,
@@ -299,12 +300,12 @@ impl Program<'_> {
                 line.start + syntax::code_end(line.text, mark.comment.start)..line.start + mark.comment.end
             }
         };
-        Ok(stated::splice(self.file, self.content, range, b""))
+        Ok(lines::splice(self.file, self.content, range, b""))
     }
 
     fn insert_lines(&self, at: usize, indent: &[u8], comments: &[BString]) -> Edit {
         let text = bstr::concat(comments.iter().flat_map(|comment| [indent, comment, b"\n"]));
-        stated::splice_lines(self.file, self.content, at..at, &text)
+        lines::splice_lines(self.file, self.content, at..at, &text)
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use regex::bytes::Regex;
 
-pub use page::{Block, fenced_blocks};
+pub use page::{Block, Page};
 
 use super::{Context, Found, Globs, Reader, stated};
 use crate::config::shape::{Key, Shape, key, table, texts};
@@ -67,10 +67,9 @@ impl Reader for Markdown {
     }
 
     fn read(&self, context: &Context, found: &mut Found) {
-        for file in context.files(&self.files, found) {
-            let read =
-                stated::read(context, &file).and_then(|text| read::page(self, context, &file, &text, found));
-            found.problems.extend(read.err());
-        }
+        context.read_each(&self.files, found, |file, content, found| {
+            read::page(self, context, &Page::parse(file, content)?, found);
+            Ok(())
+        });
     }
 }

@@ -1,10 +1,14 @@
 //! The fenced blocks of a Markdown page, with their offsets.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use bstr::ByteSlice;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
-use crate::read::stated::LineCounter;
+use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::read::lines::LineCounter;
+use crate::text;
 
 #[derive(Clone, Debug)]
 pub struct Block {
@@ -34,12 +38,31 @@ pub(super) enum Item {
     Prose,
 }
 
-pub fn fenced_blocks(page: &str) -> Vec<Block> {
-    let block = |item| if let Item::Block(block) = item { Some(block) } else { None };
-    items(page).into_iter().filter_map(block).collect()
+pub struct Page<'a> {
+    pub file: &'a Arc<str>,
+    pub text: &'a str,
+    pub(super) items: Vec<Item>,
 }
 
-pub(super) fn items(page: &str) -> Vec<Item> {
+impl<'a> Page<'a> {
+    pub fn parse(file: &'a Arc<str>, content: &'a [u8]) -> Result<Self> {
+        let text = content.to_str().map_err(|error| {
+            let line = text::line_at(content, error.valid_up_to());
+            Diagnostic::new("this page is not UTF-8").at(&Place::new(file.clone(), line))
+        })?;
+        Ok(Self { file, text, items: items(text) })
+    }
+
+    pub fn place(&self, line: usize) -> Place {
+        Place::new(self.file.clone(), line)
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.items.iter().filter_map(|item| if let Item::Block(block) = item { Some(block) } else { None })
+    }
+}
+
+fn items(page: &str) -> Vec<Item> {
     let body = page.trim_start_matches('\u{feff}');
     let skipped = page.len() - body.len();
     let mut events = Parser::new(body).into_offset_iter();

@@ -8,10 +8,10 @@ use foldhash::HashMap;
 use regex::bytes::Regex;
 
 use super::Markdown;
-use super::page::{self, Block, Item};
+use super::page::{Block, Item, Page};
 use super::write::{Body, Home};
 use crate::case::{Case, Field, Value};
-use crate::diagnostic::{Diagnostic, Place, Result, nearest};
+use crate::diagnostic::{Diagnostic, Result, nearest};
 use crate::read::stated::{self, Copied, Match, Target};
 use crate::read::{Context, Found};
 use crate::text;
@@ -34,11 +34,10 @@ enum Owner {
     Other,
 }
 
-struct Page<'a> {
+struct Reading<'a> {
     config: &'a Markdown,
     context: &'a Context<'a>,
-    file: &'a Arc<str>,
-    text: &'a str,
+    page: &'a Page<'a>,
     cases: Vec<Case>,
     /// The programs so far, by number and by name.
     programs: HashMap<String, Arc<BString>>,
@@ -49,46 +48,31 @@ struct Page<'a> {
     owner: Owner,
 }
 
-pub fn page(
-    config: &Markdown,
-    context: &Context,
-    file: &Arc<str>,
-    bytes: &[u8],
-    found: &mut Found,
-) -> Result<()> {
-    let text = bytes.to_str().map_err(|error| {
-        let line = text::line_at(bytes, error.valid_up_to());
-        Diagnostic::new("this page is not UTF-8").at(&Place::new(file.clone(), line))
-    })?;
+pub fn page(config: &Markdown, context: &Context, page: &Page, found: &mut Found) {
     let (cases, programs, copied, comments) = Default::default();
     let owner = Owner::Nothing;
-    let mut page = Page { config, context, file, text, cases, programs, count: 0, copied, comments, owner };
-    for item in page::items(text).into_iter().chain([Item::Heading]) {
+    let mut reading = Reading { config, context, page, cases, programs, count: 0, copied, comments, owner };
+    for item in page.items.iter().chain([&Item::Heading]) {
         let read = match item {
-            Item::Block(block) => page.block(&block).map_err(|problem| problem.at(&page.place(block.line))),
-            Item::Comment(range, line) => page.comment(range, line),
-            Item::Prose => page.refuse_comments(),
+            Item::Block(block) => reading.block(block).map_err(|problem| problem.at(&page.place(block.line))),
+            Item::Comment(range, line) => reading.comment(range.clone(), *line),
+            Item::Prose => reading.refuse_comments(),
             Item::Heading => {
-                page.owner = Owner::Nothing;
-                page.refuse_comments()
+                reading.owner = Owner::Nothing;
+                reading.refuse_comments()
             }
         };
         found.problems.extend(read.err());
-        if page.copied.is_spent() {
+        if reading.copied.is_spent() {
             break;
         }
     }
-    found.cases.append(&mut page.cases);
-    Ok(())
+    found.cases.append(&mut reading.cases);
 }
 
-impl Page<'_> {
-    fn place(&self, line: usize) -> Place {
-        Place::new(self.file.clone(), line)
-    }
-
+impl Reading<'_> {
     fn comment(&mut self, range: Range<usize>, line: usize) -> Result<()> {
-        let (marker, text) = (&self.config.comment, self.text[range.clone()].trim_start());
+        let (marker, text) = (&self.config.comment, self.page.text[range.clone()].trim_start());
         if let Some(rest) = text.strip_prefix(marker) {
             self.comments.push((range.end - rest.len()..range.end, line));
             return Ok(());
@@ -96,7 +80,7 @@ impl Page<'_> {
         let word = text.split([' ', '\n', ':']).next().unwrap_or_default();
         let name = marker.trim_end_matches(':');
         if nearest(word, [name]).is_some() && (word == name || text[word.len()..].starts_with(':')) {
-            let problem = Diagnostic::new("nothing reads this comment").at(&self.place(line));
+            let problem = Diagnostic::new("nothing reads this comment").at(&self.page.place(line));
             return Err(problem.help(format!("did you mean `{marker}`?")));
         }
         Ok(())
@@ -106,7 +90,7 @@ impl Page<'_> {
     fn refuse_comments(&mut self) -> Result<()> {
         let Some((_, line)) = self.comments.drain(..).next() else { return Ok(()) };
         let message = format!("no `{}` block follows this comment", self.config.langs.join("` or `"));
-        Err(Diagnostic::new(message).at(&self.place(line)))
+        Err(Diagnostic::new(message).at(&self.page.place(line)))
     }
 
     fn block(&mut self, block: &Block) -> Result<()> {
@@ -141,7 +125,7 @@ impl Page<'_> {
     fn attach(&mut self, block: &Block, key: &str) -> Result<()> {
         // A language that the suite chose, such as `text`, has other uses too.
         let has_other_uses = self.config.output.as_ref() == Some(&block.lang);
-        let place = self.place(block.line + 1);
+        let place = self.page.place(block.line + 1);
         let case = match (&self.owner, self.cases.last_mut()) {
             (Owner::Case, Some(case)) => case,
             (Owner::Nothing, _) if !has_other_uses => {
@@ -157,7 +141,7 @@ impl Page<'_> {
 
     fn case(&mut self, block: &Block, lang: &str) -> Result<Case> {
         self.count += 1;
-        let mut fields = vec![Field::new("lang", Value::Text(lang.into()), self.place(block.line))];
+        let mut fields = vec![Field::new("lang", Value::Text(lang.into()), self.page.place(block.line))];
         let mut program = Arc::new(BString::from(block.text.as_str()));
         self.programs.insert(self.count.to_string(), program.clone());
         for (range, line) in
@@ -175,8 +159,9 @@ impl Page<'_> {
             program = Arc::new([&base[..], &program[..]].concat().into());
         }
         let name = text_of("name").map_or(self.count.to_string(), |(name, _)| name);
-        let mut case = Case::new(format!("{}#{name}", self.context.name(self.file)), self.place(block.line));
-        fields.push(Field::new("source", Value::Text((*program).clone()), self.place(block.line + 1)));
+        let mut case =
+            Case::new(format!("{}#{name}", self.context.name(self.page.file)), self.page.place(block.line));
+        fields.push(Field::new("source", Value::Text((*program).clone()), self.page.place(block.line + 1)));
         self.programs.extend([self.count.to_string(), name].map(|key| (key, program.clone())));
         case.fields = fields;
         case.home = Some(Arc::new(self.home(block)?));
@@ -204,8 +189,9 @@ impl Page<'_> {
 
     /// The fields that a comment or an info string states.
     fn settings(&self, range: Range<usize>, line: usize) -> Result<Vec<Field>> {
-        let text = self.text[range.clone()].trim_start_matches(|c: char| c == ',' || c.is_whitespace());
-        let (offset, text, place) = (range.end - text.len(), text.trim_end().as_bytes(), self.place(line));
+        let text = self.page.text[range.clone()].trim_start_matches(|c: char| c == ',' || c.is_whitespace());
+        let (offset, text, place) =
+            (range.end - text.len(), text.trim_end().as_bytes(), self.page.place(line));
         let matched =
             |regex, groups| Match { regex, groups, offset, place: place.clone(), forbidden: FORBIDDEN };
         if text.is_empty() || self.config.patterns.is_empty() {

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::page::Block;
 use crate::case::{Case, Edit, Slot};
-use crate::read::stated;
+use crate::read::{lines, stated};
 
 /// A block that holds a field.
 #[derive(Debug)]
@@ -28,9 +28,8 @@ impl Body {
 
 impl Slot for Body {
     fn write(&self, case: &Case, _: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
-        let splice = |range: &Range<usize>, text: &[u8]| {
-            stated::splice(&case.place.file, content, range.clone(), text)
-        };
+        let splice =
+            |range: &Range<usize>, text: &[u8]| lines::splice(&case.place.file, content, range.clone(), text);
         let mut edits = vec![splice(&self.body, &prefixed(&self.prefix, value)?)];
         let fence = fence_around(value, *content.get(self.fences[0].start).ok_or(stated::CHANGED)?);
         edits.extend(self.fences.iter().filter(|old| old.len() < fence.len()).map(|old| splice(old, &fence)));
@@ -53,7 +52,7 @@ pub struct Home {
 impl Slot for Home {
     fn write(&self, case: &Case, field: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
         let insert =
-            |at: usize, text: &[u8]| Ok(vec![stated::splice(&case.place.file, content, at..at, text)]);
+            |at: usize, text: &[u8]| Ok(vec![lines::splice(&case.place.file, content, at..at, text)]);
         let lang = match (field, &self.status) {
             ("exit", Some((at, key))) => {
                 return insert(*at, &[b" ", key.as_bytes(), b"=", value.trim()].concat());
@@ -62,7 +61,7 @@ impl Slot for Home {
             ("stderr", _) => field,
             _ => return Err("the page has no place for it".into()),
         };
-        stated::check_whole_lines(value)?;
+        lines::check_unix(value)?;
         let fence = fence_around(value, b'`');
         let block = [b"\n", &fence[..], lang.as_bytes(), b"\n", value, &fence, b"\n"].concat();
         insert(self.end, &[b"\n", prefixed(&self.prefix, &block)?.trim_end()].concat())
@@ -76,13 +75,9 @@ fn fence_around(value: &[u8], mark: u8) -> Vec<u8> {
 }
 
 fn prefixed(prefix: &str, value: &[u8]) -> Result<Vec<u8>, String> {
-    stated::check_whole_lines(value)?;
+    lines::check_unix(value)?;
     if !value.is_utf8() || value.contains(&0) {
         return Err("it is not text, and a page is".into());
     }
-    let line = |line: &[u8]| {
-        let prefix = if line.is_empty() { prefix.trim_end() } else { prefix };
-        [prefix.as_bytes(), line, b"\n"].concat()
-    };
-    Ok(value.lines().flat_map(line).collect())
+    Ok(lines::prefixed(prefix, value))
 }

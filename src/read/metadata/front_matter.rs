@@ -11,7 +11,9 @@ use crate::case::{Case, Slot, Value};
 use crate::config::Node;
 use crate::config::shape::{Key, Shape, key};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::read::stated::{self, Line, LineCounter, Source, Target};
+use crate::read::lines::{self, Line, LineCounter};
+use crate::read::program::Source;
+use crate::read::stated::{self, Target};
 use crate::read::{Context, Found, Reader};
 
 /// How far tables may nest.
@@ -51,7 +53,7 @@ impl Reader for Format {
     }
 
     fn read(&self, context: &Context, found: &mut Found) {
-        let keys = Arc::new(super::own_keys(context));
+        let keys = super::own_keys(context);
         for case in &mut found.cases {
             let slot = |key| Arc::new(Setting { format: *self, key, keys: keys.clone() }) as Arc<dyn Slot>;
             let read =
@@ -120,7 +122,7 @@ pub(super) struct Block<'a> {
 impl<'a> Block<'a> {
     pub fn find(format: Format, content: &'a [u8]) -> Result<Option<Self>, Flaw> {
         let fence = format.fence();
-        let mut lines = stated::lines(content);
+        let mut lines = lines::of(content);
         let opens = |line: Line<'a>| Some((line, around(line.text, fence).filter(|it| it.1.is_empty())?.0));
         let Some((opening, marker)) = lines.find_map(opens) else { return Ok(None) };
         let mut inside = Vec::new();

@@ -11,7 +11,8 @@ use bstr::ByteSlice;
 use foldhash::HashSet;
 use regex::bytes::Regex;
 
-use super::stated::{self, Line, Match};
+use super::lines::{self, Line};
+use super::stated::{self, Keys, Match};
 use super::{Context, Found, Reader};
 use crate::case::{Case, Edit, Field, Slot, Value};
 use crate::config::shape::{Key, Shape, key};
@@ -48,18 +49,18 @@ impl Reader for Metadata {
 
     fn read(&self, context: &Context, found: &mut Found) {
         let mut named: HashSet<Arc<str>> = HashSet::default();
-        let keys = Arc::new(own_keys(context));
+        let keys = own_keys(context);
         for case in &mut found.cases {
             let files = case.fields.iter().filter(|it| &*it.name == FIELD && it.value == Value::File);
             for file in files.cloned().collect::<Vec<_>>() {
-                let content = match stated::read(context, &file.place.file) {
+                let content = match lines::read(context, &file.place.file) {
                     Ok(content) => content,
                     Err(problem) => {
                         found.problems.push(problem);
                         continue;
                     }
                 };
-                for line in stated::lines(&content).filter(|line| is_entry(line.text)) {
+                for line in lines::of(&content).filter(|line| is_entry(line.text)) {
                     let added = entry(context, &file, line).and_then(|field| add(context, case, field));
                     named.extend(added.map_err(|problem| found.problems.push(problem)).ok().flatten());
                 }
@@ -83,9 +84,10 @@ fn entry(context: &Context, file: &Field, line: Line) -> Result<Field> {
         let found = text::brief(line.text.trim(), 60);
         return Err(Diagnostic::new(format!("expected `key=value`, found `{found}`")).at(&place));
     };
+    let key = groups["key"].trim().to_str_lossy().into_owned();
+    let value = groups.name("value").unwrap_or(groups.get_match());
     let entry = Match { regex: &ENTRY, groups, offset: line.start, place, forbidden: &[] };
-    let (key, value) = (entry.text("key").unwrap_or_default(), entry.groups.name("value"));
-    let field = entry.field(context, &key, value.unwrap_or(entry.groups.get_match()))?;
+    let field = entry.field(context, &key, value)?;
     Ok(Field { engine: field.engine.clone().or(file.engine.clone()), ..field })
 }
 
@@ -111,9 +113,8 @@ fn add(context: &Context, case: &mut Case, field: Field) -> Result<Option<Arc<st
 }
 
 /// The fields whose values metadata can hold, and their keys.
-fn own_keys(context: &Context) -> Vec<(Arc<str>, String)> {
-    let fields = context.suite.fields.iter().filter(|spec| !spec.path && spec.files.is_none());
-    fields.map(|spec| (spec.name.clone(), stated::key_of(spec).to_owned())).collect()
+fn own_keys(context: &Context) -> Arc<Keys> {
+    Arc::new(Keys::of(context.suite, |spec| !spec.path && spec.files.is_none()))
 }
 
 /// Adds a status as a last line. Output goes to a sidecar.
@@ -121,15 +122,14 @@ fn own_keys(context: &Context) -> Vec<(Arc<str>, String)> {
 struct Home {
     file: Arc<str>,
     content: Vec<u8>,
-    keys: Arc<Vec<(Arc<str>, String)>>,
+    keys: Arc<Keys>,
 }
 
 impl Slot for Home {
     fn write(&self, _: &Case, field: &str, _: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
-        let key = self.keys.iter().find(|(name, _)| **name == *field && field == "exit");
-        let (_, key) = key.ok_or("the metadata has no key for it")?;
+        let key = self.keys.get(field).filter(|_| field == "exit").ok_or("the metadata has no key for it")?;
         let end = self.content.len();
-        Ok(vec![stated::splice_lines(
+        Ok(vec![lines::splice_lines(
             &self.file,
             &self.content,
             end..end,

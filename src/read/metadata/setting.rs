@@ -8,7 +8,8 @@ use bstr::ByteSlice;
 use super::front_matter::{Block, Entry, Format};
 use super::yaml;
 use crate::case::{Case, Change, Edit, Slot, Value};
-use crate::read::stated;
+use crate::read::stated::{self, Keys};
+use crate::read::{lines, program};
 
 /// An entry of the front matter; with no key, the place for a new one.
 #[derive(Debug)]
@@ -16,7 +17,7 @@ pub(super) struct Setting {
     pub format: Format,
     pub key: Option<String>,
     /// The key of each field that can be added.
-    pub keys: Arc<Vec<(Arc<str>, String)>>,
+    pub keys: Arc<Keys>,
 }
 
 impl Slot for Setting {
@@ -26,14 +27,13 @@ impl Slot for Setting {
         let is_number = field == "exit";
         let value = if is_number { value.trim() } else { value };
         let spelled = if is_number { value.to_owned() } else { quote(value, &block.closer.to_str_lossy()) };
-        let new_key = || self.keys.iter().find(|(name, _)| **name == *field).map(|(_, key)| key);
-        let key = self.key.as_ref().or_else(new_key).ok_or("it has a file of its own")?;
-        let (range, text) = match entries.into_iter().find(|entry| entry.key == *key) {
+        let key = self.key.as_deref().or(self.keys.get(field)).ok_or("it has a file of its own")?;
+        let (range, text) = match entries.into_iter().find(|entry| entry.key == key) {
             Some(Entry { span: Some(span), .. }) => replacement(&block, span, value, spelled),
             Some(_) => return Err("it is not written as one plain, quoted or block value".into()),
             None => self.addition(&block, key, &spelled),
         };
-        let edit = stated::splice(stated::source_file(case)?, content, range, text.as_bytes());
+        let edit = lines::splice(program::source_file(case)?, content, range, text.as_bytes());
         match self.reads_back(content, &edit, key, value) {
             true => Ok(vec![edit]),
             false => Err("the front matter is laid out in a way that has no room for it".into()),

@@ -7,7 +7,7 @@ use crate::case::{Case, Edit, Slot, Value};
 use crate::config::{Compare, FieldSpec, Suite};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::read::Context;
-use crate::read::stated::{Target, holds_lines, key_of};
+use crate::read::stated::{Keys, Target, holds_lines, key_of};
 use crate::read::table::{Cell, Column, Content, Table, Written, same_name};
 
 /// Past this many, the header is probably not one.
@@ -23,8 +23,7 @@ pub struct Sheet {
     pub source: Option<usize>,
     /// For each column.
     uses: Vec<Option<Use>>,
-    /// The fields that have a `key`, for columns that bless adds.
-    keys: Vec<(Arc<str>, String)>,
+    keys: Keys,
 }
 
 #[derive(Debug)]
@@ -76,9 +75,7 @@ impl Sheet {
         if !problems.is_empty() {
             return Err(problems);
         }
-        let keys =
-            context.suite.fields.iter().filter_map(|field| Some((field.name.clone(), field.key.clone()?)));
-        Ok(Self { table, path, name, source, uses, keys: keys.collect() })
+        Ok(Self { table, path, name, source, uses, keys: Keys::of(context.suite, |_| true) })
     }
 
     /// Gives the case the fields of a row, and a place for those that it lacks.
@@ -209,7 +206,7 @@ impl Slot for RowSlot {
             }
             (None, Some(other)) => other.write(case, field, content, value),
             (None, None) => {
-                let key = sheet.keys.iter().find(|(name, _)| **name == *field).map_or(field, |(_, key)| key);
+                let key = sheet.keys.get(field).unwrap_or(field);
                 if sheet.table.column(key).is_some() {
                     return Err(format!("the column `{key}` is not read as `{field}`"));
                 }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::stated::{self, Copied, LineCounter, Match, Target};
+use super::lines::{self, LineCounter};
+use super::stated::{Copied, Match, Target};
 use super::{Context, Found, Globs, Reader};
 use crate::case::{Case, Field, Slot, Value};
 use crate::config::Node;
@@ -44,7 +45,7 @@ pub fn keys() -> Vec<Key> {
 pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
     let node = suite.get("sections")?;
     Some(Box::new(Sections {
-        files: Globs::load(if node.is_table() { node.need("files")? } else { node }),
+        files: Globs::of_reader(node)?,
         layout: Arc::new(Layout::load(node)?),
         has_prelude: node.get("prelude").and_then(Node::flag).unwrap_or(true),
     }))
@@ -52,14 +53,9 @@ pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
 
 impl Reader for Sections {
     fn read(&self, context: &Context, found: &mut Found) {
-        for file in context.files(&self.files, found) {
-            let read =
-                stated::read(context, &file).and_then(|content| self.read_file(context, &file, &content));
-            match read {
-                Ok(cases) => found.cases.extend(cases),
-                Err(problem) => found.problems.push(problem),
-            }
-        }
+        context.read_each(&self.files, found, |file, content, found| {
+            self.read_file(context, file, content).map(|cases| found.cases.extend(cases))
+        });
     }
 }
 
@@ -183,7 +179,7 @@ impl File<'_> {
                 return if is_alone { Ok(()) } else { Err(Diagnostic::new(message).at(&found.place)) };
             }
         }
-        let value = Value::Text(stated::unix_lines(&self.content[part.body.clone()]));
+        let value = Value::Text(lines::block(self.content, part.body.clone()));
         let slot = Body { layout: self.layout.clone(), range: part.body.clone() };
         fields.push(target.field(value, self.place(part.body.start), Some(Arc::new(slot))));
         Ok(())

@@ -8,7 +8,8 @@ use foldhash::HashMap;
 
 use super::layout::{Layout, Section};
 use crate::case::{Case, Edit, Slot};
-use crate::read::{Context, stated};
+use crate::read::stated::Keys;
+use crate::read::{Context, lines};
 
 /// The text under a marker.
 #[derive(Debug)]
@@ -20,13 +21,13 @@ pub struct Body {
 impl Slot for Body {
     fn write(&self, case: &Case, _: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
         check(&self.layout, value)?;
-        let edit = stated::splice_lines(&case.place.file, content, self.range.clone(), value);
-        Ok(vec![stated::ahead(edit, content)])
+        let edit = lines::splice_lines(&case.place.file, content, self.range.clone(), value);
+        Ok(vec![lines::ahead(edit, content)])
     }
 }
 
 fn check(layout: &Layout, value: &[u8]) -> Result<(), String> {
-    stated::check_whole_lines(value)?;
+    lines::check_block(value)?;
     if layout.trim(value, 0..value.len()).len() < value.len() {
         return Err("it starts or ends with a blank line; see `sections.trim`".into());
     }
@@ -42,8 +43,7 @@ pub struct Markers {
     layout: Arc<Layout>,
     /// By key.
     seen: HashMap<String, BString>,
-    /// The fields that have a key of their own.
-    keys: HashMap<Arc<str>, String>,
+    keys: Keys,
 }
 
 impl Markers {
@@ -51,12 +51,10 @@ impl Markers {
         let mut seen = HashMap::default();
         for marker in sections.iter().flat_map(|section| &section.parts).flat_map(|part| &part.marker) {
             if !seen.contains_key(&marker.key) {
-                seen.insert(marker.key.clone(), stated::unix_lines(&content[marker.range.clone()]));
+                seen.insert(marker.key.clone(), lines::unix(&content[marker.range.clone()]));
             }
         }
-        let keys =
-            context.suite.fields.iter().filter_map(|spec| Some((spec.name.clone(), spec.key.clone()?)));
-        Self { layout: layout.clone(), seen, keys: keys.collect() }
+        Self { layout: layout.clone(), seen, keys: Keys::of(context.suite, |_| true) }
     }
 
     /// As another section has it, or as the ready layout does, or the pattern if it is plain text.
@@ -87,15 +85,10 @@ pub struct Home {
 impl Slot for Home {
     fn write(&self, case: &Case, field: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
         check(&self.markers.layout, value)?;
-        let key = self.markers.keys.get(field).map_or(field, String::as_str);
+        let key = self.markers.keys.get(field).unwrap_or(field);
         let key = self.engine.as_ref().map_or(key.to_owned(), |engine| format!("{key}[{engine}]"));
         let marker =
             self.markers.spell(&key).ok_or("no other section of the file shows how to start that part")?;
-        Ok(vec![stated::splice_lines(
-            &case.place.file,
-            content,
-            self.at..self.at,
-            &[&marker, value].concat(),
-        )])
+        Ok(vec![lines::splice_lines(&case.place.file, content, self.at..self.at, &[&marker, value].concat())])
     }
 }

@@ -8,6 +8,7 @@ use toml::de::{DeTable, DeValue};
 use super::tree::{self, Kind, Member, Tree};
 use super::{Cell, Input, Parsed, Row, Style, Written};
 use crate::diagnostic::Result;
+use crate::read::lines;
 
 pub fn parse(input: &Input) -> Result<Parsed> {
     let top = DeTable::parse(input.content).map_err(|error| {
@@ -65,7 +66,7 @@ fn spell(value: Written, line_end: Option<&str>) -> String {
 }
 
 fn line_end(content: &str) -> &'static str {
-    if content.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) { "\r\n" } else { "\n" }
+    if lines::has_crlf(content.as_bytes(), 0) { "\r\n" } else { "\n" }
 }
 
 /// False for a table that has a header or dotted keys.

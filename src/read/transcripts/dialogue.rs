@@ -82,7 +82,7 @@ impl<'a> Builder<'a> {
     /// Like a `screen` statement, which bless can rewrite through `slot`.
     pub fn add_screen(&mut self, text: &[u8], place: &Place, slot: Option<Arc<dyn Slot>>) {
         let rows: Vec<&[u8]> = text.lines().map(<[u8]>::trim_ascii_end).collect();
-        let screen = stated::unix_lines(bstr::join("\n", rows).trim_ascii_end());
+        let screen = crate::read::lines::unix(bstr::join("\n", rows).trim_ascii_end());
         self.open().is_lifted = true;
         self.check(fields::SCREEN, Value::Text(screen), place, slot);
     }

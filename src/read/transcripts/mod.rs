@@ -81,7 +81,7 @@ fn own_kinds(node: Node, name: &str) -> Vec<(String, Vec<Kind>)> {
 impl Files {
     fn load(node: Node) -> Option<Self> {
         Some(Self {
-            globs: Globs::load(if node.is_table() { node.need("files")? } else { node }),
+            globs: Globs::of_reader(node)?,
             prompts: terminal::prompts(node),
             prefixes: own_kinds(node, "syntax"),
             languages: node.texts_of("language"),
@@ -92,13 +92,9 @@ impl Files {
     fn read(&self, context: &Context, found: &mut Found, engines_prompts: &[Prompt]) -> Result<()> {
         let syntax =
             Arc::new(Syntax::new(self.prompts.as_deref().unwrap_or(engines_prompts), &self.prefixes)?);
-        for file in context.files(&self.globs, found) {
-            match context.read(&file).and_then(|content| page::read(self, context, &syntax, &file, &content))
-            {
-                Ok(cases) => found.cases.extend(cases),
-                Err(problem) => found.problems.push(problem),
-            }
-        }
+        context.read_each(&self.globs, found, |file, content, found| {
+            page::read(self, context, &syntax, file, content).map(|cases| found.cases.extend(cases))
+        });
         Ok(())
     }
 }

@@ -14,8 +14,8 @@ use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::exec::terminal::PromptKind;
 use crate::plan::unescape;
 use crate::read::Context;
-use crate::read::markdown::{self, Block};
-use crate::read::stated::{self, Line};
+use crate::read::lines::{self, Line};
+use crate::read::markdown::{Block, Page};
 
 /// Consecutive lines of a session: a whole transcript, or one block of a page.
 struct Passage<'a> {
@@ -39,24 +39,19 @@ pub fn read(
     content: &[u8],
 ) -> Result<Vec<Case>> {
     let whole = || Case::new(context.name(file), Place::file(file.clone()));
-    if content.starts_with(b"\xff\xfe") || content.starts_with(b"\xfe\xff") {
-        return Err(Diagnostic::new("this file is UTF-16").help("save it as UTF-8").at(&whole().place));
-    }
     let extension = file.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
     if !matches!(extension.as_deref(), Some("md" | "markdown" | "mdx")) {
-        let passage = Passage { lines: stated::lines(content).collect(), frame: Arc::default() };
+        let passage = Passage { lines: lines::of(content).collect(), frame: Arc::default() };
         return Ok(vec![session(context, syntax, whole(), &[passage])?]);
     }
-    let page = content.to_str().map_err(|_| Diagnostic::new("this page is not UTF-8").at(&whole().place))?;
-    let blocks = markdown::fenced_blocks(page);
-    let blocks: Vec<&Block> = blocks.iter().filter(|block| is_session(files, syntax, block)).collect();
+    let page = Page::parse(file, content)?;
+    let blocks: Vec<&Block> = page.blocks().filter(|block| is_session(files, syntax, block)).collect();
     let passages: Vec<Passage> = blocks.iter().map(|block| passage(block, content)).collect();
     if files.joins_blocks && !passages.is_empty() {
         return Ok(vec![session(context, syntax, whole(), &passages)?]);
     }
     let case = |(number, (block, passage)): (usize, (&&Block, Passage))| {
-        let case =
-            Case::new(format!("{}#{number}", context.name(file)), Place::new(file.clone(), block.line));
+        let case = Case::new(format!("{}#{number}", context.name(file)), page.place(block.line));
         session(context, syntax, case, &[passage])
     };
     (1..).zip(blocks.iter().zip(passages)).map(case).collect()
@@ -85,7 +80,7 @@ fn passage<'a>(block: &'a Block, content: &'a [u8]) -> Passage<'a> {
         next: shift + written.next,
         text,
     };
-    let lines = stated::lines(&content[block.body.clone()]).zip(block.text.as_bytes().lines()).map(line);
+    let lines = lines::of(&content[block.body.clone()]).zip(block.text.as_bytes().lines()).map(line);
     Passage {
         lines: lines.collect(),
         frame: Arc::new(Frame { prefix: block.prefix.clone(), is_fenced: true }),
@@ -226,14 +221,9 @@ fn continued(syntax: &Syntax, text: &[u8], rest: &mut &[Line], span: &mut Range<
 }
 
 impl Frame {
-    /// Puts `lines` in place of `range`.
-    fn splice(&self, case: &Case, content: &[u8], range: Range<usize>, lines: &[u8]) -> Edit {
-        let prefixed = |line: &[u8]| {
-            let prefix = if line == b"\n" { self.prefix.trim_end() } else { &self.prefix };
-            [prefix.as_bytes(), line].concat()
-        };
-        let text: Vec<u8> = lines.lines_with_terminator().flat_map(prefixed).collect();
-        stated::splice_lines(&case.place.file, content, range, &text)
+    /// Puts whole lines in place of `range`.
+    fn splice(&self, case: &Case, content: &[u8], range: Range<usize>, text: &[u8]) -> Edit {
+        lines::splice_lines(&case.place.file, content, range, &lines::prefixed(&self.prefix, text))
     }
 }
 

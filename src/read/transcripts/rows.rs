@@ -11,7 +11,7 @@ use crate::config::Node;
 use crate::config::shape::{Key, Shape, either, key, list, map, table, texts};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::read::table::{Content, Format, Row, Source, Table, Written, same_name};
-use crate::read::{Context, Found};
+use crate::read::{Context, Found, lines};
 
 const COLUMNS: [&str; 4] = ["scenario", "source", "kind", "text"];
 
@@ -153,7 +153,7 @@ struct TextCell {
 
 impl Slot for TextCell {
     fn write(&self, _: &Case, _: &str, _: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
-        crate::read::stated::check_whole_lines(value)?;
+        lines::check_unix(value)?;
         let text = value.strip_suffix(b"\n").unwrap_or(value).to_str().map_err(|_| "it is not UTF-8")?;
         if text.is_empty() && !value.is_empty() {
             return Err("a blank cell stands for no output, not for an empty line".into());
