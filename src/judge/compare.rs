@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
-use serde::Deserialize;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 /// The lines in order, so that equal sets give equal text.
@@ -34,6 +35,30 @@ pub fn canonical_json(text: &[u8]) -> Result<Vec<u8>, String> {
     if out.is_empty() { Err("it is empty".into()) } else { Ok(out.into_bytes()) }
 }
 
+/// An object's members as written. A map would let a repeated key hide the value before it.
+struct Members<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'a> Deserialize<'a> for Members<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'a> Visitor<'a> for Members<'a> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
 /// Works on raw values, because a float would round large integers into equality.
 fn write_json(value: &RawValue, depth: usize, out: &mut String) -> Result<(), String> {
     fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, String> {
@@ -44,7 +69,8 @@ fn write_json(value: &RawValue, depth: usize, out: &mut String) -> Result<(), St
         _ if depth > 128 => return Err("it nests more than 128 deep".into()),
         b'[' => (['[', ']'], parse::<Vec<_>>(text)?.into_iter().map(|item| (String::new(), item)).collect()),
         b'{' => {
-            let members = parse::<std::collections::BTreeMap<String, _>>(text)?;
+            let mut members = parse::<Members>(text)?.0;
+            members.sort_by(|(a, _), (b, _)| a.cmp(b));
             (['{', '}'], members.into_iter().map(|(key, item)| (format!("{key:?}: "), item)).collect())
         }
         first => {

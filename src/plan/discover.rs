@@ -11,6 +11,13 @@ use crate::config::Suite;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::read;
 
+/// The name, step and engine of a field that is for one engine.
+type OwnField<'a> = (&'a str, Option<u32>, &'a str);
+
+fn own_field(field: &Field) -> Option<OwnField<'_>> {
+    Some((&field.name, field.step, field.engine.as_deref()?))
+}
+
 impl World<'_> {
     /// The cases of each suite; none for the suites that are not `chosen`.
     pub(super) fn discover(
@@ -42,11 +49,9 @@ impl World<'_> {
                         Diagnostic::new(format!("two cases are named `{}`", case.name)).at(&case.place),
                     );
                 }
-                problems.extend(
-                    case.fields
-                        .iter()
-                        .filter_map(|field| Some(self.unread(suite, case, field)?.at(&field.place))),
-                );
+                let own = case.fields.iter().filter_map(own_field).collect();
+                let unread = |field: &Field| Some(self.unread(suite, &own, field)?.at(&field.place));
+                problems.extend(case.fields.iter().filter_map(unread));
             }
             problems.append(&mut found.problems);
             strays.append(&mut found.strays);
@@ -65,38 +70,18 @@ impl World<'_> {
     }
 
     /// Why no job would ever use this field, if none would.
-    fn unread(&self, suite: &Suite, case: &Case, field: &Field) -> Option<Diagnostic> {
+    fn unread(&self, suite: &Suite, own: &HashSet<OwnField>, field: &Field) -> Option<Diagnostic> {
         let mut engines = suite.engines.iter().map(|index| &self.project.engines[*index]);
-        let name = &*field.name;
-        let is_hidden_from = |engine: &str| {
-            case.fields.iter().any(|other| {
-                other.name == field.name
-                    && other.step == field.step
-                    && other.engine.as_deref() == Some(engine)
-            })
-        };
-        let message = match &field.engine {
+        let is_hidden_from = |engine: &str| own.contains(&(&*field.name, field.step, engine));
+        match &field.engine {
             Some(engine) if !self.context(suite, None).engine_names().any(|known| known == &**engine) => {
-                return Some(self.context(suite, None).unknown_engine(engine));
+                Some(self.context(suite, None).unknown_engine(engine))
             }
-            _ if name == "args" && !self.project.uses("args") => {
-                "no command uses `{args}`, so these arguments would be lost"
+            None if suite.other_engines.is_empty() && engines.all(|engine| is_hidden_from(&engine.name)) => {
+                Some(Diagnostic::new("every engine has a value of its own for this, so nothing reads it"))
             }
-            _ if name == "stdin"
-                && !self.project.uses("stdin")
-                && engines.clone().all(|engine| engine.stdin.is_some()) =>
-            {
-                "every engine has a `stdin` of its own without `{stdin}`, so this input would be lost"
-            }
-            None if case.fields.len() < 64
-                && suite.other_engines.is_empty()
-                && engines.all(|engine| is_hidden_from(&engine.name)) =>
-            {
-                "every engine has a value of its own for this, so nothing reads it"
-            }
-            _ => return None,
-        };
-        Some(Diagnostic::new(message))
+            _ => None,
+        }
     }
 
     /// A list that several suites share is checked only when all of them were read.

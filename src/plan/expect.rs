@@ -5,11 +5,10 @@ use bstr::{BString, ByteSlice};
 use super::scope::{Data, Resolved, Scope};
 use super::steps::Steps;
 use crate::case::Field;
-use crate::config::{ACCEPTS, Channel, CheckSpec, Cwd, Effect, FieldSpec, Kind};
-use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::exec::{Action, Artifact, SCRATCH, Seed, SeedContent, Wanted};
+use crate::config::{ACCEPTS, Channel, CheckSpec, Effect, FieldSpec, Kind};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::exec::{Action, Artifact, Wanted};
 use crate::judge::{self, Check, Exit, Expect, Presence, Reject, Source, Status, StepInfo, Want};
-use crate::{paths, sys};
 
 impl<'a> Scope<'a> {
     /// Also tells the steps what to record.
@@ -47,7 +46,7 @@ impl<'a> Scope<'a> {
                 place: place.clone(),
             }));
         }
-        self.refuse_leftovers(&expect.files)?;
+        self.refuse_leftovers(&expect)?;
         for normalizer in &self.suite.normalizers {
             expect.normalizers.extend(self.allows(normalizer.when.as_ref())?.then_some(normalizer));
         }
@@ -63,33 +62,6 @@ impl<'a> Scope<'a> {
             let is_yes = crate::text::truth(text.as_bytes()) == Some(true);
             (if is_yes { String::new() } else { crate::text::brief(text.as_bytes(), 500) }, resolved)
         }))
-    }
-
-    /// A file that an earlier run left in a copied directory would count as created by this one.
-    fn refuse_leftovers(&self, files: &[Presence]) -> Result<()> {
-        let root = &self.world.project.root;
-        for file in files.iter().filter(|file| file.exists) {
-            let wanted = file.path.to_str_lossy();
-            let wanted = match wanted.strip_prefix(SCRATCH) {
-                Some(rest) => rest.trim_start_matches('/'),
-                None if self.suite.cwd == Cwd::Scratch => &wanted,
-                None => continue,
-            };
-            let wanted = paths::join("", wanted);
-            let original = |seed: &Seed| {
-                let SeedContent::Copy(from) = &seed.content else { return None };
-                let to = paths::join("", &seed.path.to_str_lossy());
-                let rest = paths::below(&wanted, &to).filter(|rest| !rest.is_empty())?;
-                let path = sys::path(from).join(rest);
-                path.is_file().then(|| paths::relative(&path, root))
-            };
-            let is_input = |path: &String| self.case.fields.iter().any(|field| *field.place.file == **path);
-            if let Some(path) = self.seeds.borrow().iter().find_map(original).filter(|path| !is_input(path)) {
-                let problem = Diagnostic::new(format!("`{wanted}` must be created, but is copied in"));
-                return Err(problem.help("remove this leftover").at(&Place::file(path)));
-            }
-        }
-        Ok(())
     }
 
     fn agrees_on(&self, name: &str) -> bool {
@@ -334,7 +306,7 @@ impl<'a> Scope<'a> {
 }
 
 /// `None` if this job has none of the named steps.
-fn choose_steps(names: &[String], steps: &[StepInfo]) -> Option<judge::Steps> {
+pub(super) fn choose_steps(names: &[String], steps: &[StepInfo]) -> Option<judge::Steps> {
     if names.is_empty() {
         return Some(judge::Steps::Last);
     }

@@ -51,7 +51,7 @@ impl Scope<'_> {
     /// Text, in which a field that names a file stands for its content.
     pub fn text(&self, template: &Template) -> Result<BString> {
         self.join(template, |hole| {
-            let resolved = self.get(&hole.name)?;
+            let resolved = self.for_hole(hole)?;
             match &resolved.data {
                 Data::Path(path) if hole.form == Form::Plain && hole.name != "dir" => self.read(path),
                 Data::Text(text) if hole.form == Form::Plain => Ok(text.clone()),
@@ -114,7 +114,12 @@ impl Scope<'_> {
     }
 
     fn items(&self, hole: &Hole) -> Result<Vec<BString>> {
-        self.items_of(hole, self.get(&hole.name)?)
+        self.items_of(hole, self.for_hole(hole)?)
+    }
+
+    fn for_hole(&self, hole: &Hole) -> Result<Resolved<'_>> {
+        self.take(&hole.name);
+        self.get(&hole.name)
     }
 
     fn items_of(&self, hole: &Hole, resolved: Resolved) -> Result<Vec<BString>> {

@@ -66,6 +66,7 @@ impl<'a> Scope<'a> {
         if let Some(why) = steps.skip {
             return Ok(Prepared::Skip(why));
         }
+        self.refuse_unused(&steps)?;
         let expect = self.expect(&mut steps)?;
         let batch =
             self.engine.batch.as_ref().filter(|_| steps.are_the_engines).map(|batch| batch.framing.clone());

@@ -17,6 +17,7 @@ mod select;
 mod shell;
 mod steps;
 mod terminal;
+mod unused;
 
 use std::sync::{Arc, Mutex, OnceLock};
 

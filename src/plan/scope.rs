@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 
+use super::unused::Taken;
 use super::{World, decode};
 use crate::case::{Case, Field, Value};
 use crate::config::field::{Piece, Replacement};
@@ -67,6 +68,8 @@ pub struct Scope<'a> {
     pub(super) cwd: Cell<Option<Cwd>>,
     /// Files that filled templates need in scratch.
     pub(super) seeds: RefCell<Vec<Seed>>,
+    /// The inputs that have gone into the job.
+    pub(super) taken: Cell<Taken>,
     /// A rule's condition sees only the rules before it.
     rules_seen: Cell<usize>,
     rule_results: RefCell<Vec<Option<bool>>>,
@@ -85,6 +88,7 @@ impl<'a> Scope<'a> {
             is_remote: false,
             cwd: Cell::new(Some(suite.cwd)),
             seeds: RefCell::default(),
+            taken: Cell::default(),
             rules_seen: Cell::new(suite.rules.len()),
             rule_results: vec![None; suite.rules.len()].into(),
             depth: Cell::new(0),
@@ -188,7 +192,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The case's fields of one name that are tied to no step.
-    fn written(&self, name: &'a str) -> impl Iterator<Item = &'a Field> {
+    pub(super) fn written(&self, name: &'a str) -> impl Iterator<Item = &'a Field> {
         self.for_this_engine(
             self.case.fields.iter().filter(move |field| field.step.is_none() && *field.name == *name),
         )

@@ -36,6 +36,8 @@ pub struct Steps {
 impl<'a> Scope<'a> {
     /// Before any command is filled, so that `{source}` can mean its copy.
     pub(super) fn copy_in(&self) -> Result<()> {
+        // They are added last, since each `from` means an original.
+        let mut copies = Vec::new();
         for copy in &self.suite.copies {
             if !self.has_all(&copy.from)? {
                 continue;
@@ -54,10 +56,9 @@ impl<'a> Scope<'a> {
                 );
             }
             let content = if copy.link { SeedContent::Link } else { SeedContent::Copy }(self.absolute(&from));
-            self.seeds
-                .borrow_mut()
-                .push(Seed { path: if to.is_empty() { ".".into() } else { to.into() }, content });
+            copies.push(Seed { path: if to.is_empty() { ".".into() } else { to.into() }, content });
         }
+        self.seeds.borrow_mut().append(&mut copies);
         Ok(())
     }
 
@@ -104,6 +105,7 @@ impl<'a> Scope<'a> {
                 let stdin = match spec.stdin.as_ref().or(self.engine.stdin.as_ref().filter(|_| is_last)) {
                     Some(parts) => self.stdin(parts)?,
                     None if is_last && !takes_stdin => {
+                        self.take("stdin");
                         self.content(&self.get("stdin")?.data)?.unwrap_or_default()
                     }
                     None => BString::default(),
@@ -150,6 +152,7 @@ impl<'a> Scope<'a> {
         let mut env = self.environment(spec.map(|spec| &spec.env))?;
         let wanted = self.suite.field("env").map_or(&[][..], |spec| &spec.steps);
         if wanted.iter().any(|step| step == "all" || **step == *name) || (wanted.is_empty() && is_last) {
+            self.take("env");
             let (lines, place) = self.list("env")?;
             for line in &lines {
                 let Some((name, value)) = line

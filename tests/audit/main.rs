@@ -6,5 +6,6 @@ mod support;
 mod cache;
 mod limits;
 mod scratch;
+mod unused;
 mod verdicts;
 mod writing;

@@ -67,7 +67,7 @@ fn a_leftover_in_a_copied_fixture_does_not_count_as_created() {
              [suite.main]\ndirs = 'tests/*'\nsource = 'input.my'\ncopy = {{ from = '{{dir}}', to = '.' }}"
         );
         let project = Project::new(&config, "-- tests/a/input.my --\nx\n-- tests/a/prog.c --\nold\n");
-        project.run("").exits(2).says("tests/a/prog.c").says("must be created, but is copied in");
+        project.run("").exits(2).says("tests/a/prog.c").says("must be written by the job, but is copied in");
         project.remove("tests/a/prog.c");
         project.run("").has("a=fail");
     }

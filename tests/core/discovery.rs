@@ -139,7 +139,7 @@ fn a_value_that_no_job_would_use_is_an_error() {
     Project::new(SH, "-- tests/a.sh --\n-- tests/a.args --\nx\n")
         .run("")
         .exits(2)
-        .says("no command uses `{args}`");
+        .says("no step of this case takes `args`");
     Project::new(SH, "-- tests/a.sh --\n-- tests/a.stdout --\nx\n-- tests/a.sh.stdout --\n")
         .run("")
         .exits(2)
