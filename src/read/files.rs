@@ -31,6 +31,10 @@ pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
 }
 
 impl Reader for Files {
+    fn reads_sidecars(&self) -> bool {
+        true
+    }
+
     fn new_case(&self, context: &Context, stem: &str) -> Option<Case> {
         let path = self.0.new_path(stem)?.into();
         let home = Sidecars::new(context, &DEFAULTS);

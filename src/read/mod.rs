@@ -1,6 +1,7 @@
 //! Readers turn a tree into cases. They fill fields, and know nothing of running.
 
 mod dirs;
+mod escaped;
 mod files;
 mod inline;
 mod lines;
@@ -45,6 +46,11 @@ pub trait Reader: Debug + Send + Sync {
     /// False for a reader that only works on other readers' cases.
     fn finds_cases(&self) -> bool {
         true
+    }
+
+    /// Whether it looks for the files that the suite's fields name.
+    fn reads_sidecars(&self) -> bool {
+        false
     }
 
     /// The case that files named after `stem` would be, if the layout has room for a new one.
@@ -188,7 +194,19 @@ impl Context<'_> {
     /// All of the suite's cases.
     pub fn read_suite(&self) -> Found {
         let mut found = Found::default();
+        found.problems.extend(self.unread_sidecar());
         self.suite.readers.iter().for_each(|reader| reader.read(self, &mut found));
         found
+    }
+
+    fn unread_sidecar(&self) -> Option<Diagnostic> {
+        if self.suite.readers.iter().any(|reader| reader.reads_sidecars()) {
+            return None;
+        }
+        let has_file = |field: &&FieldSpec| field.files.as_ref().is_some_and(|names| !names.is_empty());
+        let name = &self.suite.fields.iter().find(has_file)?.name;
+        let problem = Diagnostic::new(format!("nothing would read the file of `{name}`"));
+        let help = "only `files` and `dirs` have sidecars; `join` adds a table to those";
+        Some(problem.help(help).at(&self.suite.place))
     }
 }

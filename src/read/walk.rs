@@ -73,6 +73,15 @@ impl Globs {
         !self.starts.is_empty() && ancestors(path).any(|path| self.matches(path))
     }
 
+    /// The patterns whose finding nothing would go unnoticed, since the others find something.
+    fn due_to_match(&self, context: &Context) -> Vec<usize> {
+        if self.patterns.len() < 2 || context.only.is_some() {
+            return Vec::new();
+        }
+        let is_searched = |start: &str| context.root().join(start).is_dir() && !context.ignores(start);
+        (0..self.patterns.len()).filter(|index| is_searched(&self.starts[*index].0)).collect()
+    }
+
     /// Whether something in `dir` could match.
     fn reaches(&self, dir: &str) -> bool {
         self.starts.iter().any(|(start, depth)| {
@@ -139,7 +148,8 @@ pub fn each_dir(
 ) {
     let mut starts: Vec<&str> = globs.starts.iter().map(|(start, _)| start.as_str()).collect();
     starts.sort_unstable();
-    let mut walk = Walk { context, globs, visit, done: Default::default(), trail: Vec::new() };
+    let unmatched = globs.due_to_match(context);
+    let mut walk = Walk { context, globs, visit, done: Default::default(), trail: Vec::new(), unmatched };
     for start in starts {
         if context.root().join(start).is_dir() {
             walk.enter(start, found);
@@ -147,6 +157,11 @@ pub fn each_dir(
             let problem = Diagnostic::new(format!("the directory `{start}` does not exist"));
             found.problems.push(problem.at(&context.suite.place));
         }
+    }
+    for index in walk.unmatched {
+        let problem = Diagnostic::new(format!("`{}` matches nothing", globs.patterns[index]));
+        let help = "mend or remove it; one pattern can have choices that are absent, as in `*.{a,b}`";
+        found.problems.push(problem.help(help).at(&context.suite.place));
     }
 }
 
@@ -157,6 +172,8 @@ struct Walk<'a, 'v> {
     done: foldhash::HashSet<String>,
     /// The targets of the links that led here.
     trail: Vec<PathBuf>,
+    /// The patterns that have yet to match.
+    unmatched: Vec<usize>,
 }
 
 impl Walk<'_, '_> {
@@ -165,6 +182,7 @@ impl Walk<'_, '_> {
             return;
         }
         let dir = self.context.list(path, self.globs, found);
+        self.note_matches(&dir);
         (self.visit)(&dir, found);
         for child in
             dir.dirs.iter().map(|name| paths::join(path, name)).filter(|child| self.globs.reaches(child))
@@ -180,6 +198,16 @@ impl Walk<'_, '_> {
             self.trail.extend(target);
             self.enter(&child, found);
             self.trail.truncate(depth);
+        }
+    }
+
+    fn note_matches(&mut self, dir: &Dir) {
+        for name in dir.files.iter().chain(&dir.dirs) {
+            if self.unmatched.is_empty() {
+                return;
+            }
+            let matched = self.globs.set.matches(paths::join(&dir.path, name));
+            self.unmatched.retain(|index| !matched.contains(index));
         }
     }
 }

@@ -13,7 +13,7 @@ shell = "LC_ALL=C tr -d '\\r\\357\\273\\277' < {source} | bash"
 "#;
 
 /// What the layouts use as syntax, and what editors and parsers treat specially.
-const WORDS: [&str; 24] = [
+const WORDS: [&str; 26] = [
     "a",
     "b",
     "0",
@@ -33,6 +33,8 @@ const WORDS: [&str; 24] = [
     "-->",
     "*/",
     "+++",
+    "=== ",
+    "--- exit",
     "> ",
     "- ",
     ".",
@@ -193,9 +195,10 @@ fn section_files() {
     check(sections::SUITE, "t/%.txt", |maker, _, _| {
         let header = maker.pick(&["", "true KEEP\n", "--- stdout\nshared\n", "--- exit: 3\n"]);
         let mut section = || {
-            let text = maker.text() + "last\n";
-            let parts =
-                [maker.pick(&["", "--- exit: 7\n"]), maker.pick(&["", "--- stdout\n", "--- stdout\nold\n"])];
+            let text = maker.any_text();
+            let stdout =
+                ["", "--- stdout\n", "--- stdout\nold\n", "--- stdout: old\n", "--- stdout::\nold\n"];
+            let parts = [maker.pick(&["", "--- exit: 7\n"]), maker.pick(&stdout)];
             format!("=== KEEP\n{}\n{}{}", maker.code(&text), parts.concat(), maker.pick(&["", "\n"]))
         };
         format!("{header}{}{}", section(), section())
@@ -206,8 +209,13 @@ fn section_files() {
 fn markdown_pages() {
     check(markdown::SUITE, "t/%.md", |maker, _, _| {
         let mut example = || {
-            let (text, info) = (maker.text(), maker.pick(&["", " exit=7"]));
-            let output = maker.pick(&["", "```output\n```\n", "\nKEEP\n\n~~~output\nold\n\n~~~\n"]);
+            let (text, info) = (maker.any_text(), maker.pick(&["", " exit=7"]));
+            let output = maker.pick(&[
+                "",
+                "```output\n```\n",
+                "```output::\nold\n```\n",
+                "\nKEEP\n\n~~~output\nold\n\n~~~\n",
+            ]);
             let block = format!("```sh{info}\n{}\n```\n{output}", maker.code(&text));
             let (start, prefix) = [("", ""), ("", "> "), ("- KEEP\n", "  "), ("", " ")][maker.0.usize(..4)];
             format!(

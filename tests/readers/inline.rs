@@ -49,6 +49,7 @@ fn slips_are_errors() {
         ("#@ stdout[hs]: 1\n", "1", "did you mean `sh`?"),
         ("#@ exit: 1\n#@ exit: 2\n", "2", "stated twice"),
         ("#@ args: 'open\n", "1", "never closed"),
+        ("#@ stdout:: \\q\n", "1", "not an escape"),
         ("#@\n", "1", "expected `KEY: VALUE`"),
         ("#@ error: oops\n", "1", "`~` comment"),
         ("oops #~ not found\n", "1", "inline.diagnostics"),
@@ -60,6 +61,23 @@ fn slips_are_errors() {
 fn prose_is_not_a_directive() {
     let files = "-- t/a.sh --\n#~~~~~~\n# exit early, or skip: either will do\n# @author me\n# args: none\n";
     project("files = 't/*.sh'\ninline = { comment = '#', ignore = '# args: none' }", files).run("").exits(0);
+}
+
+#[test]
+fn a_directive_can_touch_the_code_before_it() {
+    let config = "[engine.it]\nrun = 'true'\n[suite.main]\nfiles = '*.c'\ninline = '//'";
+    let files = "-- quote.c --\nx = \"a\"//@ exit: 1\n-- brace.c --\nf() {//@ exit: 1\n-- text.c --\nf('a', '//@ exit: 1')\n";
+    Project::new(config, files).run("").has("quote=fail brace=fail text=pass");
+}
+
+#[test]
+fn directives_in_utf16_are_an_error() {
+    let project = Project::new("[engine.it]\nrun = 'true'\n[suite.main]\nfiles = '*.c'\ninline = '//'", "");
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    project.write("a.c", utf16("\u{feff}f();\n"));
+    project.run("").exits(0);
+    project.write("a.c", utf16("\u{feff}f();\n//@ exit: 1\n"));
+    project.run("").exits(2).says("a.c:2").says("UTF-16");
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod metadata;
 mod patterns;
 mod sections;
 mod spec;
+mod unread;
 mod variants;
 
 use support::Project;

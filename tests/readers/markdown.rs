@@ -75,6 +75,17 @@ fn slips_are_errors() {
         ("<!-- crosscheck xfail -->\n```sh\n```\n", "1", "did you mean `crosscheck:`?"),
         ("```sh\n```\n```ouptut\n```\n", "3", "did you mean `output`?"),
         ("```sh\n```\n# Next\n```output\n```\n", "4", "follows no program"),
+        (
+            "```sh\n```\n```sh\n```\n```sh with=1 with=2\n```\n",
+            "5",
+            "`with` goes on the program's block, once",
+        ),
+        ("```sh\n```\n```output exti=1\n```\n", "3", "did you mean `exit`?"),
+        ("```sh\n```\n```output name=a\n```\n", "3", "`name` goes on the program's block"),
+        ("```sh\n```\n```output::\n\\q\n```\n", "3", "not an escape"),
+        ("```text\nopen\n\n```sh\nfalse\n```\n", "4", "close the block on line 1"),
+        ("<details>\n```sh\nfalse\n```\n</details>\n", "2", "does not read this as a `sh` block"),
+        ("Note:\n\n    ```sh\n    false\n    ```\n", "3", "indent it less"),
     ];
     refuses(SUITE, "t/a.md", &rows);
 }
@@ -86,4 +97,27 @@ fn bless_adds_blocks_and_lengthens_fences() {
     project.run("bless").exits(0);
     let first = "> ```sh exit=1\n> echo a; echo; exit 1\n> ```\n>\n> ```output\n> a\n>\n> ```\n";
     assert_eq!(project.read("t/a.md"), format!("{first}\n```sh\necho '```'\n```\n````output\n```\n````\n"));
+}
+
+#[test]
+fn a_bare_glob_takes_every_language() {
+    let page = "```sh\necho 1; exit 2\n```\n```output exit=2\n1\n```\n```\nprose\n```\n\
+        <!--\n```sh\nfalse\n```\n-->\n\n```bash\nbasename $0\n```\n```stdout\nexample.bash\n```\n";
+    let project = project("markdown = 't/*.md'", &format!("-- t/a.md --\n{page}"));
+    project.run("").exits(0).has("a#1=pass a#2=pass");
+}
+
+#[test]
+fn bless_escapes_what_a_fence_cannot_hold() {
+    let rows = [
+        ("printf a", "\n```output\n```\n", "\n```output::\na\n```\n"),
+        (r"printf 'a\r\n\377'", "", "\n```output::\na\\r\\n\n\\xFF\n```\n"),
+        ("echo a", "```output[sh]::\na\n```\n", "```output[sh]\na\n```\n"),
+    ];
+    let project = project(SUITE, "");
+    for (program, old, new) in rows {
+        project.write("t/a.md", format!("```sh\n{program}\n```\n{old}"));
+        project.run("bless").exits(0);
+        assert_eq!(project.read("t/a.md"), format!("```sh\n{program}\n```\n{new}"));
+    }
 }

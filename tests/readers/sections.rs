@@ -33,7 +33,40 @@ fn bless_overrides_the_header_and_leaves_it_alone() {
     let project = project(SUITE, "-- t/a.txt --\n--- stdout: 1\n=== a\necho 2\n=== b\necho 1\n");
     project.run("bless").exits(0);
     assert_eq!(project.read("t/a.txt"), "--- stdout: 1\n=== a\necho 2\n--- stdout\n2\n=== b\necho 1\n");
-    for (program, why) in [("echo; echo", "blank line"), ("echo === x", "would start a section")] {
+}
+
+#[test]
+fn bless_escapes_what_plain_lines_cannot_hold() {
+    let rows = [
+        ("printf a", "", "--- stdout::\na\n"),
+        (r"printf 'a\r\nb \n\n'", "--- stdout\nold\n", "--- stdout::\na\\r\\n\nb \\n\n\\n\n"),
+        ("echo === x", "--- stdout\n", "--- stdout::\n\\x3D== x\\n\n"),
+        ("echo a; echo b", "--- stdout: old\n", "--- stdout\na\nb\n"),
+        ("echo a", "--- stdout:: a\n", "--- stdout\na\n"),
+        ("printf ab", "--- stdout:: a\nb\n", "--- stdout:: a\nb\n"),
+    ];
+    let project = project(SUITE, "");
+    for (program, old, new) in rows {
+        project.write("t/a.txt", format!("=== a\n{program}\n{old}\n=== b\n"));
+        project.run("bless").exits(0);
+        assert_eq!(project.read("t/a.txt"), format!("=== a\n{program}\n{new}\n=== b\n"));
+    }
+}
+
+#[test]
+fn a_projects_own_parts_hold_any_whole_lines_that_read_back() {
+    let project = project("sections = { files = 't/*.txt', parts.stdout = '---$' }", "");
+    let text = "=== a\nprintf 'a\\r\\n'\n---\n";
+    project.write("t/a.txt", text);
+    project.run("bless").exits(0);
+    assert_eq!(project.read("t/a.txt"), format!("{text}a\r\n"));
+    project.run("").exits(0);
+    let rows = [
+        ("echo; echo", "blank line"),
+        ("echo === x", "would start a section"),
+        ("printf a", "final newline"),
+    ];
+    for (program, why) in rows {
         project.write("t/a.txt", format!("=== a\n{program}\n"));
         project.run("bless").exits(1).says(why);
     }
@@ -42,6 +75,7 @@ fn bless_overrides_the_header_and_leaves_it_alone() {
 #[test]
 fn slips_are_errors() {
     let rows = [
+        ("=== a\n--- stdout:: \\q\n", "2", "not an escape"),
         ("=== a\n--- stdot\n", "2", "did you mean `stdout`?"),
         ("=== a\n--- exit: 1\nlost\n", "2", "nothing reads the text below"),
         ("=== a\n--- stdout\n--- stdout\n", "4", "stated twice"),

@@ -48,3 +48,15 @@ fn bless_spells_tabs_and_refuses_what_would_not_read_back() {
         project.run("bless").exits(1).says(why);
     }
 }
+
+#[test]
+fn carriage_returns_are_output_unless_they_end_the_files_lines() {
+    let project = Project::new(&CONFIG.replace("'cat'", r"['printf', 'a\rb\r\n']"), "");
+    for ending in ["\n", "\r\n"] {
+        let saved = |text: &str| fenced(text).replace('\n', ending);
+        project.write("spec.txt", saved("% example\n.\n%\n"));
+        project.run("bless").exits(0);
+        assert_eq!(project.read("spec.txt"), saved("% example\n.\na\rb\r\n%\n"));
+        project.run("").exits(0);
+    }
+}

@@ -1,14 +1,18 @@
 //! The ready syntax: `//@ KEY[ENGINE]: VALUE`, and `//~ DIAGNOSTIC`.
 
-use bstr::{BString, ByteSlice, ByteVec};
+use bstr::{BString, ByteSlice};
 
 use super::DIAGNOSTICS;
 use super::syntax::{self, KeyLookup, Mark};
 use crate::config::Node;
 use crate::config::template::is_name_char;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::read::escaped;
 use crate::read::lines::Line;
 use crate::text;
+
+/// Without a bound, each marker in a row of `-` would be followed to the row's end.
+const LONGEST_KEY: usize = 100;
 
 /// A language's comment.
 #[derive(Debug)]
@@ -27,11 +31,14 @@ impl Style {
         Some(Self { open: words[0].clone(), close: words.get(1).cloned() })
     }
 
-    /// Where comments may start, and what follows each marker. One just after a quote is in a string.
+    /// Where comments may start, and what follows each marker. One is not a comment right after
+    /// an opening quote, nor in a shell's `$#` and `${#`.
     fn comments<'a>(&'a self, line: &'a [u8]) -> impl Iterator<Item = (usize, &'a [u8])> {
-        let starts = memchr::memchr_iter(self.open.as_bytes()[0], line);
-        let starts =
-            starts.filter(|at| !matches!(line[..*at].last(), Some(b'"' | b'\'' | b'`' | b'$' | b'{')));
+        let mut quotes = Quotes::default();
+        let starts = memchr::memchr_iter(self.open.as_bytes()[0], line).filter(move |at| {
+            let before = &line[..*at];
+            !(before.ends_with(b"$") || before.ends_with(b"${") || quotes.ends_by_opening(before))
+        });
         starts.filter_map(|at| Some((at, line[at..].strip_prefix(self.open.as_bytes())?)))
     }
 
@@ -78,7 +85,7 @@ impl Style {
     pub fn spell(&self, key: &str, engine: Option<&str>, item: &[u8]) -> BString {
         let line = item.strip_suffix(b"\n").filter(|line| self.is_plain(line));
         let (colons, text) =
-            line.map_or_else(|| ("::", self.escape(item).into_bytes()), |line| (":", line.into()));
+            line.map_or_else(|| (escaped::MARK, self.escape(item).into_bytes()), |line| (":", line.into()));
         self.comment(&format!("@ {key}{}{colons}", bracketed(engine)), &text)
     }
 
@@ -107,14 +114,26 @@ impl Style {
     }
 
     fn escape(&self, text: &[u8]) -> String {
-        let hex = |text: &str| text.bytes().map(|byte| format!("\\x{byte:02X}")).collect::<String>();
-        let words: Vec<String> = text.split_str(" ").map(|word| word.escape_bytes().to_string()).collect();
-        let mut escaped = words.join(" ");
-        for (spelled, byte) in [(" ", " "), (r"\\", r"\")] {
-            escaped =
-                escaped.strip_suffix(spelled).map_or(escaped.clone(), |rest| rest.to_owned() + &hex(byte));
-        }
-        self.delimiters().fold(escaped, |escaped, delimiter| escaped.replace(delimiter, &hex(delimiter)))
+        let hide =
+            |text: String, delimiter: &String| text.replace(delimiter, &escaped::hex(delimiter.as_bytes()));
+        self.delimiters().fold(escaped::line(text), hide)
+    }
+}
+
+/// Counts the quotes of a line, as more and more of it is asked about.
+#[derive(Default)]
+struct Quotes {
+    counted: usize,
+    is_open: [bool; 3],
+}
+
+impl Quotes {
+    fn ends_by_opening(&mut self, text: &[u8]) -> bool {
+        let kind = |byte: &u8| b"\"'`".find_byte(*byte);
+        let Some(last) = text.last().and_then(kind) else { return false };
+        text[self.counted..].iter().filter_map(kind).for_each(|kind| self.is_open[kind] ^= true);
+        self.counted = text.len();
+        self.is_open[last]
     }
 }
 
@@ -123,7 +142,8 @@ fn bracketed(engine: Option<&str>) -> String {
 }
 
 fn split_key(text: &[u8]) -> (&str, &[u8]) {
-    let (key, rest) = text.split_at(text.iter().take_while(|byte| is_name_char(char::from(**byte))).count());
+    let length = text.iter().take(LONGEST_KEY).take_while(|byte| is_name_char(char::from(**byte))).count();
+    let (key, rest) = text.split_at(length);
     (key.to_str().unwrap_or_default(), rest)
 }
 
@@ -143,7 +163,7 @@ fn directive(body: &[u8], mark: Mark) -> Result<Mark> {
             let found = text::brief(body.trim(), 40);
             return Err(Diagnostic::new(format!("expected `KEY: VALUE`, found `{found}`")));
         }
-        [b':', b':', escaped @ ..] => Vec::unescape_bytes(unpadded(escaped).to_str_lossy()),
+        [b':', b':', text @ ..] => escaped::read(&unpadded(text))?.into(),
         [b':', line @ ..] => [unpadded(line), b"\n".into()].concat(),
         _ if rest.trim().is_empty() => Vec::new(),
         _ => {

@@ -11,12 +11,13 @@ use regex::bytes::Regex;
 pub use page::{Block, Page};
 
 use super::{Context, Found, Globs, Reader, stated};
-use crate::config::shape::{Key, Shape, key, table, texts};
+use crate::config::shape::{Key, Shape, either, key, table, texts};
 use crate::config::{FieldSpec, Node, Template};
 
 #[derive(Debug)]
 struct Markdown {
     files: Globs,
+    /// Empty stands for every language.
     langs: Vec<String>,
     /// What starts an HTML comment that is about the next block.
     comment: String,
@@ -28,7 +29,7 @@ struct Markdown {
 pub fn keys() -> Vec<Key> {
     let keys = [
         key("files", texts(), "Globs of Markdown pages."),
-        key("lang", texts(), "The languages whose fenced blocks are cases."),
+        key("lang", texts(), "The languages whose fenced blocks are cases; default all."),
         key(
             "comment",
             Shape::Text,
@@ -37,23 +38,46 @@ pub fn keys() -> Vec<Key> {
         key("patterns", texts(), "Regexes for a comment or an info string; named groups fill fields."),
         key("output", Shape::Text, "The language of a following block of expected output; default `output`."),
     ];
-    vec![key("markdown", table(keys), "Makes a case of each fenced block in a language.")]
+    vec![key(
+        "markdown",
+        either([texts(), table(keys)]),
+        "Globs of Markdown pages whose fenced blocks are each a case.",
+    )]
 }
 
 pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
     let node = suite.get("markdown")?;
-    let (files, langs) = (node.need("files"), node.need("lang"));
     let whole = |pattern: Node| {
         pattern.regex()?;
         pattern.accept(crate::config::regex(&format!(r"\A(?:{})\z", pattern.text()?))).map(Arc::new)
     };
     Some(Box::new(Markdown {
-        files: Globs::load(files?),
-        langs: langs?.items().filter_map(Node::text).map(str::to_owned).collect(),
+        files: Globs::of_reader(node)?,
+        langs: node.texts_of("lang"),
         comment: node.text_of("comment").unwrap_or("crosscheck:").trim().to_owned(),
         patterns: node.items_of("patterns").filter_map(whole).collect(),
         output: node.text_of("output").map(str::to_owned),
     }))
+}
+
+impl Markdown {
+    fn output_lang(&self) -> &str {
+        self.output.as_deref().unwrap_or("output")
+    }
+
+    /// Whether a block of this name holds a stream of the program before it.
+    fn is_stream(&self, name: &str) -> bool {
+        name == self.output_lang() || matches!(name, "stdout" | "stderr" | "stdin")
+    }
+
+    /// The language as the suite spells it, if its blocks are cases.
+    fn program_lang(&self, lang: &str) -> Option<String> {
+        if !self.langs.is_empty() {
+            return self.langs.iter().find(|known| known.eq_ignore_ascii_case(lang)).cloned();
+        }
+        // It ends up in a file's name.
+        (!lang.is_empty()).then(|| lang.to_lowercase().replace('/', "-"))
+    }
 }
 
 impl Reader for Markdown {

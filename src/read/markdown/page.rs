@@ -1,14 +1,20 @@
 //! The fenced blocks of a Markdown page, with their offsets.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use bstr::ByteSlice;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use regex::Regex;
 
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::read::lines::LineCounter;
 use crate::text;
+
+/// A line that looks like the start of a block: its fence, and its language.
+static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^[ \t>]*(`{3,}|~{3,})[ \t{.]*([^\s,{}`~]+)[^`\n]*$").expect("a valid regex")
+});
 
 #[derive(Clone, Debug)]
 pub struct Block {
@@ -59,6 +65,44 @@ impl<'a> Page<'a> {
 
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         self.items.iter().filter_map(|item| if let Item::Block(block) = item { Some(block) } else { None })
+    }
+
+    /// The fences in wanted languages that open no block, and so would go unread.
+    pub fn lost_blocks(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Diagnostic> {
+        let mut items = self.items.iter().filter_map(|item| Some((item.span()?, item))).peekable();
+        let (mut problems, mut counter) = (Vec::new(), LineCounter::new(self.text.as_bytes()));
+        for found in OPENING.captures_iter(self.text).filter(|found| is_wanted(&found[2])) {
+            let (line, fence) = (found.get_match(), &found[1]);
+            let indent = line.as_str().find(fence).unwrap_or(0);
+            let at = line.start() + indent;
+            while items.next_if(|(span, _)| span.end <= at).is_some() {}
+            let help = match items.peek().filter(|(span, _)| span.start <= at) {
+                None => "indent it less, or put a blank line between it and the HTML above".to_owned(),
+                Some((_, Item::Block(outer)))
+                    if at != outer.opening.start
+                        && fence.starts_with(&self.text[outer.opening.clone()])
+                        && indent < outer.prefix.len() + 4 =>
+                {
+                    format!("close the block on line {}, or give that a longer fence", outer.line)
+                }
+                // It is commented out, or shown within a longer fence.
+                Some(_) => continue,
+            };
+            let lang = text::brief(found[2].as_bytes(), 60);
+            let problem = Diagnostic::new(format!("Markdown does not read this as a `{lang}` block"));
+            problems.push(problem.help(help).at(&self.place(counter.line_at(at))));
+        }
+        problems
+    }
+}
+
+impl Item {
+    fn span(&self) -> Option<Range<usize>> {
+        match self {
+            Self::Block(block) => Some(block.opening.start..block.body.end),
+            Self::Comment(range, _) => Some(range.clone()),
+            Self::Heading | Self::Prose => None,
+        }
     }
 }
 

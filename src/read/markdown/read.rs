@@ -13,7 +13,7 @@ use super::write::{Body, Home};
 use crate::case::{Case, Field, Value};
 use crate::diagnostic::{Diagnostic, Result, nearest};
 use crate::read::stated::{self, Copied, Match, Target};
-use crate::read::{Context, Found};
+use crate::read::{Context, Found, escaped};
 use crate::text;
 
 /// `KEY`, `KEY=VALUE`, or a value in either kind of quotes.
@@ -68,6 +68,8 @@ pub fn page(config: &Markdown, context: &Context, page: &Page, found: &mut Found
         }
     }
     found.cases.append(&mut reading.cases);
+    let is_read = |lang: &str| config.is_stream(split_lang(lang).0) || config.program_lang(lang).is_some();
+    found.problems.extend(page.lost_blocks(is_read));
 }
 
 impl Reading<'_> {
@@ -89,53 +91,61 @@ impl Reading<'_> {
     /// A comment is about the block right after it.
     fn refuse_comments(&mut self) -> Result<()> {
         let Some((_, line)) = self.comments.drain(..).next() else { return Ok(()) };
-        let message = format!("no `{}` block follows this comment", self.config.langs.join("` or `"));
+        let langs: Vec<String> = self.config.langs.iter().map(|lang| format!(" `{lang}`")).collect();
+        let message = format!("no{} block follows this comment", langs.join(" or"));
         Err(Diagnostic::new(message).at(&self.page.place(line)))
     }
 
     fn block(&mut self, block: &Block) -> Result<()> {
-        let lang = block.lang.to_lowercase();
-        if let Some(lang) = self.config.langs.iter().find(|known| known.to_lowercase() == lang) {
-            self.owner = Owner::Other;
-            let case = self.case(block, lang)?;
-            self.cases.push(case);
-            self.owner = Owner::Case;
-            return Ok(());
+        let is_listed = self.config.langs.iter().any(|known| known.eq_ignore_ascii_case(&block.lang));
+        if !is_listed && self.config.is_stream(split_lang(&block.lang).0) {
+            self.refuse_comments()?;
+            return self.attach(block);
         }
-        self.refuse_comments()?;
-        let output = self.config.output.as_deref().unwrap_or("output");
-        let (name, engine) = block.lang.split_at(block.lang.find('[').unwrap_or(block.lang.len()));
-        match name {
-            _ if name == output => self.attach(block, &[self.context.suite.main_stream(), engine].concat()),
-            "stdout" | "stderr" | "stdin" => self.attach(block, &block.lang),
-            _ => {
-                let follows_case = std::mem::replace(&mut self.owner, Owner::Other) == Owner::Case;
-                let streams = [output, "stdout", "stderr"].into_iter().filter(|_| follows_case);
-                let near = nearest(name, streams).filter(|_| name.len() > 4);
-                let swapped = || self.config.langs.iter().find(|known| is_transposed(&lang, known));
-                near.or_else(|| swapped().map(String::as_str)).map_or(Ok(()), |meant| {
-                    let problem = Diagnostic::new(format!("nothing reads this `{name}` block"));
-                    Err(problem.help(format!("did you mean `{meant}`?")))
-                })
-            }
+        let follows_case = std::mem::replace(&mut self.owner, Owner::Other) == Owner::Case;
+        if let Some(meant) = self.meant(&block.lang, follows_case).filter(|_| !is_listed) {
+            let problem = Diagnostic::new(format!("nothing reads this `{}` block", block.lang));
+            return Err(problem.help(format!("did you mean `{meant}`?")));
         }
+        let Some(lang) = self.config.program_lang(&block.lang) else { return self.refuse_comments() };
+        let case = self.case(block, &lang)?;
+        self.cases.push(case);
+        self.owner = Owner::Case;
+        Ok(())
     }
 
-    /// Gives the latest case the field that `block` holds.
-    fn attach(&mut self, block: &Block, key: &str) -> Result<()> {
+    /// The language that `lang` is a slip for.
+    fn meant(&self, lang: &str, follows_case: bool) -> Option<&str> {
+        let (name, lowercase) = (split_lang(lang).0, lang.to_lowercase());
+        let streams = [self.config.output_lang(), "stdout", "stderr"];
+        let near = nearest(name, streams).filter(|_| follows_case && name.len() > 4);
+        let swapped = || self.config.langs.iter().find(|known| is_transposed(&lowercase, known));
+        near.or_else(|| swapped().map(String::as_str))
+    }
+
+    /// Gives the latest case the stream that `block` holds, and the settings on its fence.
+    fn attach(&mut self, block: &Block) -> Result<()> {
         // A language that the suite chose, such as `text`, has other uses too.
         let has_other_uses = self.config.output.as_ref() == Some(&block.lang);
-        let place = self.page.place(block.line + 1);
-        let case = match (&self.owner, self.cases.last_mut()) {
-            (Owner::Case, Some(case)) => case,
-            (Owner::Nothing, _) if !has_other_uses => {
+        match self.owner {
+            Owner::Case => {}
+            Owner::Nothing if !has_other_uses => {
                 return Err(Diagnostic::new(format!("this `{}` block follows no program", block.lang)));
             }
             _ => return Ok(()),
-        };
-        let slot = Arc::new(Body::new(block, closing(block)?));
-        let value = Value::Text(block.text.as_str().into());
-        case.fields.push(Target::find(self.context, key)?.field(value, place, Some(slot)));
+        }
+        let (name, engine, is_escaped) = split_lang(&block.lang);
+        let name = if name == self.config.output_lang() { self.context.suite.main_stream() } else { name };
+        let target = Target::find(self.context, &[name, engine].concat())?;
+        let text =
+            if is_escaped { escaped::read(block.text.as_bytes())? } else { block.text.as_str().into() };
+        let slot = Arc::new(Body::new(block, closing(block)?, is_escaped));
+        let mut fields = self.settings(block.info.clone(), block.line)?;
+        check_own_settings(&fields, 0)?;
+        fields.push(target.field(Value::Text(text), self.page.place(block.line + 1), Some(slot)));
+        if let Some(case) = self.cases.last_mut() {
+            case.fields.append(&mut fields);
+        }
         Ok(())
     }
 
@@ -149,6 +159,7 @@ impl Reading<'_> {
         {
             fields.extend(self.settings(range, line)?);
         }
+        check_own_settings(&fields, 1)?;
         let text_of = |name: &str| {
             let field = fields.iter().find(|field| &*field.name == name)?;
             if let Value::Text(text) = &field.value { Some((text.to_string(), &field.place)) } else { None }
@@ -182,7 +193,7 @@ impl Reading<'_> {
         Ok(Home {
             end: closing(block)?.end,
             prefix: block.prefix.clone(),
-            output: (suite.main_stream(), self.config.output.clone().unwrap_or("output".into())),
+            output: (suite.main_stream(), self.config.output_lang().to_owned()),
             status: status.map(|spec| (block.info.end, stated::key_of(spec).to_owned())),
         })
     }
@@ -218,6 +229,25 @@ impl Reading<'_> {
         }
         Ok(target.field(Value::Text("true".into()), setting.place.clone(), None))
     }
+}
+
+/// What a stream's block is called, its `[ENGINE]`, and whether its text is escaped.
+fn split_lang(lang: &str) -> (&str, &str, bool) {
+    let key = lang.strip_suffix(escaped::MARK).unwrap_or(lang);
+    let (name, engine) = key.split_at(key.find('[').unwrap_or(key.len()));
+    (name, engine, key != lang)
+}
+
+/// The reader itself uses `name` and `with`, and would pass over more than `most` of either.
+fn check_own_settings(fields: &[Field], most: usize) -> Result<()> {
+    for name in ["name", "with"] {
+        let mut stated = fields.iter().filter(|field| &*field.name == name).enumerate();
+        if let Some((_, field)) = stated.find(|(index, field)| *index >= most || field.engine.is_some()) {
+            let message = format!("`{name}` goes on the program's block, once and for all engines");
+            return Err(Diagnostic::new(message).at(&field.place));
+        }
+    }
+    Ok(())
 }
 
 fn closing(block: &Block) -> Result<Range<usize>> {

@@ -6,20 +6,24 @@ use bstr::ByteSlice;
 
 use super::page::Block;
 use crate::case::{Case, Edit, Slot};
-use crate::read::{lines, stated};
+use crate::read::{escaped, lines, stated};
 
 /// A block that holds a field.
 #[derive(Debug)]
 pub struct Body {
     fences: [Range<usize>; 2],
+    /// Where the mark of escaped text is, or would be.
+    mark: Range<usize>,
     body: Range<usize>,
     prefix: String,
 }
 
 impl Body {
-    pub fn new(block: &Block, closing: Range<usize>) -> Self {
+    pub fn new(block: &Block, closing: Range<usize>, is_escaped: bool) -> Self {
+        let mark_length = if is_escaped { escaped::MARK.len() } else { 0 };
         Self {
             fences: [block.opening.clone(), closing],
+            mark: block.info.start - mark_length..block.info.start,
             body: block.body.clone(),
             prefix: block.prefix.clone(),
         }
@@ -30,8 +34,10 @@ impl Slot for Body {
     fn write(&self, case: &Case, _: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
         let splice =
             |range: &Range<usize>, text: &[u8]| lines::splice(&case.place.file, content, range.clone(), text);
-        let mut edits = vec![splice(&self.body, &prefixed(&self.prefix, value)?)];
-        let fence = fence_around(value, *content.get(self.fences[0].start).ok_or(stated::CHANGED)?);
+        let (mark, text) = spell(value);
+        let mut edits =
+            vec![splice(&self.mark, mark), splice(&self.body, &lines::prefixed(&self.prefix, &text))];
+        let fence = fence_around(&text, *content.get(self.fences[0].start).ok_or(stated::CHANGED)?);
         edits.extend(self.fences.iter().filter(|old| old.len() < fence.len()).map(|old| splice(old, &fence)));
         Ok(edits)
     }
@@ -61,10 +67,10 @@ impl Slot for Home {
             ("stderr", _) => field,
             _ => return Err("the page has no place for it".into()),
         };
-        lines::check_unix(value)?;
-        let fence = fence_around(value, b'`');
-        let block = [b"\n", &fence[..], lang.as_bytes(), b"\n", value, &fence, b"\n"].concat();
-        insert(self.end, &[b"\n", prefixed(&self.prefix, &block)?.trim_end()].concat())
+        let (mark, text) = spell(value);
+        let fence = fence_around(&text, b'`');
+        let block = [b"\n", &fence[..], lang.as_bytes(), mark, b"\n", &text, &fence, b"\n"].concat();
+        insert(self.end, &[b"\n", lines::prefixed(&self.prefix, &block).trim_end()].concat())
     }
 }
 
@@ -74,10 +80,10 @@ fn fence_around(value: &[u8], mark: u8) -> Vec<u8> {
     vec![mark; value.lines().map(run).max().unwrap_or(0).max(2) + 1]
 }
 
-fn prefixed(prefix: &str, value: &[u8]) -> Result<Vec<u8>, String> {
-    lines::check_unix(value)?;
-    if !value.is_utf8() || value.contains(&0) {
-        return Err("it is not text, and a page is".into());
+/// What follows a block's language, and its lines. Markdown itself holds only whole lines of text.
+fn spell(value: &[u8]) -> (&'static [u8], Vec<u8>) {
+    match lines::check_unix(value).is_ok() && value.is_utf8() && !value.contains(&0) {
+        true => (b"", value.to_vec()),
+        false => (escaped::MARK.as_bytes(), escaped::block(value)),
     }
-    Ok(lines::prefixed(prefix, value))
 }

@@ -71,6 +71,25 @@ impl Reader for Metadata {
             }
         }
         found.strays.retain(|stray| !stray.place.as_ref().is_some_and(|place| named.contains(&place.file)));
+        self.explain_strays(found);
+    }
+}
+
+impl Metadata {
+    /// Where a fixture has lost its metadata, the files that it named look like slips.
+    fn explain_strays(&self, Found { cases, strays, .. }: &mut Found) {
+        let is_bare = |case: &&Case| case.is_dir && !case.fields.iter().any(|field| &*field.name == FIELD);
+        let bare: HashSet<&str> = cases.iter().filter(is_bare).map(Case::dir).collect();
+        for stray in strays {
+            let dir = stray.place.as_ref().map(|place| paths::parent(&place.file));
+            if let Some(dir) = dir.filter(|dir| bare.contains(dir)) {
+                let name = self.0.fill(|_| paths::name(dir));
+                stray.help = Some(format!(
+                    "the fixture has no `{name}`, which could name it; {}",
+                    stray.help.take().unwrap_or_default()
+                ));
+            }
+        }
     }
 }
 

@@ -129,8 +129,9 @@ impl Use {
             (None, None) => return Err(unknown_column(column, suite)),
         };
         let Target { spec, engine } = target;
-        if let Some(engine) = engine.as_deref().filter(|it| !context.engine_names().any(|known| known == *it))
-        {
+        let variants = suite.field("variant").into_iter().flat_map(|spec| &spec.values).map(String::as_str);
+        let mut known = context.engine_names().chain(variants);
+        if let Some(engine) = engine.as_deref().filter(|it| !known.any(|known| known == *it)) {
             return Err(context.unknown_engine(engine));
         }
         let has_default = suite.defaults.iter().any(|default| default.field == spec.name);

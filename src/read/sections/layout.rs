@@ -17,6 +17,8 @@ pub struct Layout {
     starts: Vec<Arc<Regex>>,
     /// Each with its field, unless it has a group `key`.
     pub parts: Vec<(Option<String>, Arc<Regex>)>,
+    /// Parts start with `--- KEY`, and `--- KEY::` holds escaped text.
+    pub has_ready_parts: bool,
     trims_start: bool,
     trims_end: bool,
 }
@@ -67,7 +69,13 @@ impl Layout {
             None => vec![config::regex(START).ok()?.into()],
         };
         let trim = node.text_of("trim").unwrap_or("end");
-        Some(Self { starts, parts, trims_start: trim == "both", trims_end: trim != "none" })
+        Some(Self {
+            starts,
+            parts,
+            has_ready_parts: node.get("parts").is_none(),
+            trims_start: trim == "both",
+            trims_end: trim != "none",
+        })
     }
 
     /// In order. Of two that overlap, the earlier counts.
@@ -148,7 +156,7 @@ fn lines(node: Node) -> Option<Arc<Regex>> {
 }
 
 /// Where the text under a marker that ends at `end` starts.
-fn next_line(content: &[u8], end: usize) -> usize {
+pub fn next_line(content: &[u8], end: usize) -> usize {
     if content[..end].ends_with(b"\n") {
         return end;
     }

@@ -5,17 +5,18 @@ mod write;
 
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use super::lines::{self, LineCounter};
-use super::stated::{Copied, Match, Target};
-use super::{Context, Found, Globs, Reader};
+use super::stated::{Copied, Either, Match, Target};
+use super::{Context, Found, Globs, Reader, escaped};
 use crate::case::{Case, Field, Slot, Value};
 use crate::config::Node;
 use crate::config::shape::{Key, Shape, either, key, map, table, texts};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use layout::{Layout, Marker, Part, Section};
-use write::{Body, Home, Markers};
+use write::{Body, Home, Markers, Whole};
 
 const MOST_PARTS: usize = 100;
 
@@ -150,7 +151,10 @@ impl File<'_> {
         }
         let mut fields = Vec::new();
         for part in &section.parts {
-            self.read_part(part, &mut fields)?;
+            match part.marker.as_ref().filter(|marker| self.layout.has_ready_parts && !marker.is_start) {
+                Some(marker) => self.read_ready_part(part, marker, &mut fields)?,
+                None => self.read_part(part, &mut fields)?,
+            }
         }
         // A part of its own can hold the program, in place of the text under the title.
         let mut sources = fields.iter().enumerate().filter(|(_, field)| &*field.name == "source");
@@ -160,6 +164,28 @@ impl File<'_> {
             fields.remove(first);
         }
         Ok(fields)
+    }
+
+    /// Bless can change the form of such a part, if the new value needs that.
+    fn read_ready_part(&mut self, part: &Part, marker: &Marker, fields: &mut Vec<Field>) -> Result<()> {
+        let below = layout::next_line(self.content, marker.range.end);
+        let range = marker.range.start..below.max(part.body.end);
+        let whole =
+            Arc::new(Whole { layout: self.layout.clone(), key: marker.key.clone(), range: range.clone() });
+        let after_key = self.content[range].split_once_str(&marker.key).map_or(&[][..], |(_, after)| after);
+        if let Some(text) = after_key.strip_prefix(escaped::MARK.as_bytes()) {
+            let place = self.place(marker.range.start);
+            let locate = |problem: Diagnostic| problem.at(&place);
+            let target = Target::find(self.context, &marker.key).map_err(locate)?;
+            let value = escaped::read(text.trim_start_with(|c| c == ' ')).map_err(locate)?;
+            fields.push(target.field(Value::Text(value), place, Some(whole)));
+            return Ok(());
+        }
+        self.read_part(part, fields)?;
+        if let Some(slot) = fields.last_mut().and_then(|field| field.slot.as_mut()) {
+            *slot = Arc::new(Either(slot.clone(), whole));
+        }
+        Ok(())
     }
 
     fn read_part(&mut self, part: &Part, fields: &mut Vec<Field>) -> Result<()> {

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::layout::{Layout, Section};
 use crate::case::{Case, Edit, Slot};
 use crate::read::stated::Keys;
-use crate::read::{Context, lines};
+use crate::read::{Context, escaped, lines};
 
 /// The text under a marker.
 #[derive(Debug)]
@@ -26,8 +26,34 @@ impl Slot for Body {
     }
 }
 
+/// A part of the ready layout, with its marker.
+#[derive(Debug)]
+pub struct Whole {
+    pub layout: Arc<Layout>,
+    pub key: String,
+    pub range: Range<usize>,
+}
+
+impl Slot for Whole {
+    fn write(&self, case: &Case, _: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
+        let part = match check(&self.layout, value) {
+            Ok(()) => [format!("--- {}\n", self.key).as_bytes(), value].concat(),
+            Err(_) => escaped_part(&self.layout, &self.key, value)?,
+        };
+        Ok(vec![lines::splice_lines(&case.place.file, content, self.range.clone(), &part)])
+    }
+}
+
+fn escaped_part(layout: &Layout, key: &str, value: &[u8]) -> Result<Vec<u8>, String> {
+    let body = escaped::block(value);
+    check(layout, &body)?;
+    Ok([format!("--- {key}{}\n", escaped::MARK).into_bytes(), body].concat())
+}
+
+/// Whether the value can stand under a marker as it is.
 fn check(layout: &Layout, value: &[u8]) -> Result<(), String> {
-    lines::check_block(value)?;
+    // An editor may drop a carriage return, so one is written raw only where nothing else holds it.
+    if layout.has_ready_parts { lines::check_unix(value) } else { lines::check_block(value) }?;
     if layout.trim(value, 0..value.len()).len() < value.len() {
         return Err("it starts or ends with a blank line; see `sections.trim`".into());
     }
@@ -84,11 +110,17 @@ pub struct Home {
 
 impl Slot for Home {
     fn write(&self, case: &Case, field: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
-        check(&self.markers.layout, value)?;
+        let layout = &self.markers.layout;
         let key = self.markers.keys.get(field).unwrap_or(field);
         let key = self.engine.as_ref().map_or(key.to_owned(), |engine| format!("{key}[{engine}]"));
-        let marker =
-            self.markers.spell(&key).ok_or("no other section of the file shows how to start that part")?;
-        Ok(vec![lines::splice_lines(&case.place.file, content, self.at..self.at, &[&marker, value].concat())])
+        let part = match check(layout, value) {
+            Ok(()) => {
+                let marker = self.markers.spell(&key);
+                [&marker.ok_or("no other section of the file shows how to start that part")?, value].concat()
+            }
+            Err(_) if layout.has_ready_parts => escaped_part(layout, &key, value)?,
+            Err(why) => return Err(why),
+        };
+        Ok(vec![lines::splice_lines(&case.place.file, content, self.at..self.at, &part)])
     }
 }

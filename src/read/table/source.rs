@@ -79,9 +79,7 @@ impl Source {
                 false => context.all_files(globs, &mut found),
             };
             if matched.is_empty() {
-                found
-                    .problems
-                    .push(Diagnostic::new(format!("there is no table `{pattern}`")).at(&self.place));
+                found.problems.push(no_table(context, pattern).at(&self.place));
             }
             files.extend(matched);
         }
@@ -106,5 +104,14 @@ impl Source {
                 in_output(problem, line, &self.place)
             })?;
         Ok(Table { origin: Some(self.place.clone()), ..table })
+    }
+}
+
+fn no_table(context: &Context, pattern: &str) -> Diagnostic {
+    let problem = Diagnostic::new(format!("there is no table `{pattern}`"));
+    match context.project.vars.iter().any(|variable| pattern.contains(&format!("{{{}}}", variable.name))) {
+        true => problem
+            .help(format!("only a command has variables: try `run = \"cat {pattern}\"` with a `format`")),
+        false => problem,
     }
 }

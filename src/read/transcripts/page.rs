@@ -19,6 +19,7 @@ use crate::read::markdown::{Block, Page};
 
 /// Consecutive lines of a session: a whole transcript, or one block of a page.
 struct Passage<'a> {
+    place: Place,
     lines: Vec<Line<'a>>,
     frame: Arc<Frame>,
 }
@@ -41,26 +42,31 @@ pub fn read(
     let whole = || Case::new(context.name(file), Place::file(file.clone()));
     let extension = file.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
     if !matches!(extension.as_deref(), Some("md" | "markdown" | "mdx")) {
-        let passage = Passage { lines: lines::of(content).collect(), frame: Arc::default() };
+        let passage =
+            Passage { place: whole().place, lines: lines::of(content).collect(), frame: Arc::default() };
         return Ok(vec![session(context, syntax, whole(), &[passage])?]);
     }
     let page = Page::parse(file, content)?;
-    let blocks: Vec<&Block> = page.blocks().filter(|block| is_session(files, syntax, block)).collect();
-    let passages: Vec<Passage> = blocks.iter().map(|block| passage(block, content)).collect();
+    let is_listed = |lang: &str| files.languages.iter().any(|known| known.eq_ignore_ascii_case(lang));
+    if let Some(lost) = page.lost_blocks(is_listed).into_iter().next() {
+        return Err(lost);
+    }
+    let is_session = |block: &&Block| {
+        if files.languages.is_empty() { has_input(syntax, block) } else { is_listed(&block.lang) }
+    };
+    let passages: Vec<Passage> =
+        page.blocks().filter(is_session).map(|block| passage(&page, block)).collect();
     if files.joins_blocks && !passages.is_empty() {
         return Ok(vec![session(context, syntax, whole(), &passages)?]);
     }
-    let case = |(number, (block, passage)): (usize, (&&Block, Passage))| {
-        let case = Case::new(format!("{}#{number}", context.name(file)), page.place(block.line));
+    let case = |(passage, number): (Passage, usize)| {
+        let case = Case::new(format!("{}#{number}", context.name(file)), passage.place.clone());
         session(context, syntax, case, &[passage])
     };
-    (1..).zip(blocks.iter().zip(passages)).map(case).collect()
+    passages.into_iter().zip(1..).map(case).collect()
 }
 
-fn is_session(files: &Files, syntax: &Syntax, block: &Block) -> bool {
-    if !files.languages.is_empty() {
-        return files.languages.iter().any(|language| language.eq_ignore_ascii_case(&block.lang));
-    }
+fn has_input(syntax: &Syntax, block: &Block) -> bool {
     let is_input = |line: &[u8]| match syntax.meaning(line) {
         Meaning::Typed(kind, _) => kind == PromptKind::Main,
         Meaning::Directive(name, _) => Kind::built_in(&name.to_str_lossy()).is_ok(),
@@ -72,8 +78,8 @@ fn is_session(files: &Files, syntax: &Syntax, block: &Block) -> bool {
     lines.clone().next().is_some_and(|first| syntax.is_nearly_typed(first)) || lines.any(is_input)
 }
 
-fn passage<'a>(block: &'a Block, content: &'a [u8]) -> Passage<'a> {
-    let shift = block.body.start;
+fn passage<'a>(page: &Page<'a>, block: &'a Block) -> Passage<'a> {
+    let (content, shift) = (page.text.as_bytes(), block.body.start);
     let line = |(written, text): (Line, &'a [u8])| Line {
         number: block.line + written.number,
         start: shift + written.start,
@@ -82,6 +88,7 @@ fn passage<'a>(block: &'a Block, content: &'a [u8]) -> Passage<'a> {
     };
     let lines = lines::of(&content[block.body.clone()]).zip(block.text.as_bytes().lines()).map(line);
     Passage {
+        place: page.place(block.line),
         lines: lines.collect(),
         frame: Arc::new(Frame { prefix: block.prefix.clone(), is_fenced: true }),
     }
@@ -96,15 +103,10 @@ fn session(context: &Context, syntax: &Arc<Syntax>, mut case: Case, passages: &[
         file: case.place.file.clone(),
         syntax: syntax.clone(),
         outputs: vec![Spot { lines: Vec::new(), vacancy: start, frame }],
-        builder: Builder::new(context, case.clone()),
-        has_statements: false,
+        builder: Builder::new(context, case),
     };
     passages.iter().try_for_each(|passage| reading.passage(passage))?;
-    let Reading { builder, outputs, syntax, has_statements, .. } = reading;
-    if !has_statements {
-        let problem = Diagnostic::new("no line here starts with the prompt, so nothing would be typed");
-        return Err(problem.help("compare the lines with the engine's `prompt`").at(&case.place));
-    }
+    let Reading { builder, outputs, syntax, .. } = reading;
     builder.finish(|step| Some(Arc::new(Output { spot: outputs.get(step)?.clone(), syntax: syntax.clone() })))
 }
 
@@ -116,11 +118,11 @@ struct Reading<'a> {
     builder: Builder<'a>,
     /// One for each step.
     outputs: Vec<Spot>,
-    has_statements: bool,
 }
 
 impl Reading<'_> {
-    fn passage(&mut self, Passage { lines, frame }: &Passage) -> Result<()> {
+    fn passage(&mut self, Passage { place, lines, frame }: &Passage) -> Result<()> {
+        let mut has_statements = false;
         let end = lines.iter().rposition(|line| !line.text.trim().is_empty()).map_or(0, |last| last + 1);
         let (mut rest, first_step) = (&lines[..end], self.builder.step());
         while let Some((line, after)) = rest.split_first() {
@@ -152,7 +154,12 @@ impl Reading<'_> {
                     (vec![kind], continued(&syntax, text, &mut rest, &mut span))
                 }
             };
+            has_statements |= kinds != [Kind::Note];
             self.statement(&kinds, &text, &place, span, frame)?;
+        }
+        if !has_statements {
+            let problem = Diagnostic::new("no line here starts with the prompt, so nothing would be typed");
+            return Err(problem.help("compare the lines with the engine's `prompt`").at(place));
         }
         Ok(())
     }
@@ -188,7 +195,6 @@ impl Reading<'_> {
         if kinds.contains(&Kind::Prompt) {
             Arc::make_mut(&mut self.syntax).add_prompt(&unescape(text)?.to_str_lossy())?;
         }
-        self.has_statements |= kinds != [Kind::Note];
         let step = self.builder.step();
         self.outputs.resize(step + 1, Spot { lines: Vec::new(), vacancy: span.end, frame: frame.clone() });
         if kinds.iter().any(Kind::is_exact) {

@@ -8,9 +8,9 @@ use super::dialogue::Builder;
 use super::kind::Kind;
 use crate::case::{Case, Edit, Slot};
 use crate::config::Node;
-use crate::config::shape::{Key, Shape, either, key, list, map, table, texts};
+use crate::config::shape::{Key, Shape, either, key, map, table, texts};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::read::table::{Content, Format, Row, Source, Table, Written, same_name};
+use crate::read::table::{Content, Format, Row, Source, Table, Written, same_name, shown};
 use crate::read::{Context, Found, lines};
 
 const COLUMNS: [&str; 4] = ["scenario", "source", "kind", "text"];
@@ -20,13 +20,17 @@ pub struct Rows {
     source: Source,
     /// What the table calls each of [`COLUMNS`].
     columns: [String; 4],
+    /// The table's other columns.
+    ignore: Vec<String>,
     kinds: Vec<(String, Vec<Kind>)>,
     /// How a row's source is entered.
     entry: Kind,
 }
 
 pub fn keys() -> [Key; 4] {
-    let source = either([Shape::Text, list(Shape::Text), table(Source::keys())]);
+    let mut source = Source::keys();
+    source.push(key("ignore", texts(), "Columns to pass over."));
+    let source = either([texts(), table(source)]);
     let columns = table([
         key("scenario", Shape::Text, "The column that names a row's session; without it, a table is one."),
         key("source", Shape::Text, "The column that holds what to enter."),
@@ -49,6 +53,7 @@ impl Rows {
         Some(Self {
             source: Source::load(node.get("table")?, named("scenario"), Format::JsonLines)?,
             columns: COLUMNS.map(|column| named(column).to_owned()),
+            ignore: node.get("table")?.texts_of("ignore"),
             kinds: super::own_kinds(node, "kinds"),
             entry: if node.is_set("paste") { Kind::Paste } else { Kind::Type },
         })
@@ -72,6 +77,14 @@ impl Rows {
     fn cases(&self, context: &Context, table: &Arc<Table>) -> Result<Vec<Case>> {
         if table.rows.is_empty() {
             return Err(table.locate(Diagnostic::new("this table has no steps"), 0));
+        }
+        let is_known =
+            |name: &str| self.columns.iter().chain(&self.ignore).any(|known| same_name(known, name));
+        if let Some(column) = table.columns.iter().find(|column| !is_known(&column.name)) {
+            let problem = Diagnostic::new(format!("unknown column `{}`", shown(&column.name)))
+                .suggest(&column.name, &self.columns)
+                .more_help("name it under `transcripts.columns`, or list it under the table's `ignore`");
+            return Err(table.locate(problem, column.line));
         }
         let scenario = table.column(&self.columns[0]);
         let mut sessions: Vec<(Option<&str>, Vec<usize>)> = Vec::new();

@@ -1,0 +1,70 @@
+//! What a config or a file states, and a reader could pass over.
+
+use crate::project;
+use crate::support::Project;
+
+#[test]
+fn each_of_several_globs_has_to_match() {
+    let files = "-- t/a.sh --\n-- t/a.md --\n```sh\n```\n-- t/old/b.sh --\n";
+    project("files = ['t/*.sh', 't/*.bsah']", files).run("").exits(2).says("`t/*.bsah` matches nothing");
+    project("markdown = ['README.md', 't/*.md']", files).run("").exits(2).says("`README.md` matches nothing");
+    project("files = 't/*.{sh,bash}'", files).run("").exits(0);
+    project("files = ['t/*.sh', 't/old/*.sh']", files).run("t/a.sh").exits(0).has("a=pass");
+    project("files = ['t/*.sh', 't/old/*.sh']\nignore = 't/old'", files).run("").exits(0).has("a=pass");
+}
+
+#[test]
+fn a_sidecar_needs_a_reader_that_has_them() {
+    let files = "-- all.list --\na.sh\n-- a.sh --\n-- a.err --\noops\n-- a.meta --\nexit=1\n";
+    for (key, field) in [("fields.stderr = '{stem}.err'", "stderr"), ("metadata = '{stem}.meta'", "metadata")]
+    {
+        let run = project(&format!("table = 'all.list'\n{key}"), files).run("");
+        run.exits(2).says(&format!("nothing would read the file of `{field}`"));
+    }
+}
+
+#[test]
+fn a_fixture_that_lost_its_metadata_is_told_so() {
+    let suite = "dirs = 't/*'\nsource = 'main.sh'\nmetadata = 'fixture.meta'";
+    project(suite, "-- t/a/main.sh --\n-- t/a/expected.out --\n")
+        .run("")
+        .exits(2)
+        .says("has no `fixture.meta`");
+}
+
+fn sessions(transcripts: &str, files: &str) -> Project {
+    let engine = "[engine.sh]\nrun = 'sh'\nprompt = '> '";
+    Project::new(&format!("{engine}\n[suite.main]\ntranscripts = {transcripts}"), files)
+}
+
+#[test]
+fn a_table_of_steps_has_no_unknown_columns() {
+    let rows = "-- a.csv --\nsource,text,exit\necho 1,1,3\n";
+    sessions("{ table = 'a.csv' }", rows).run("list").exits(2).says("a.csv:1").says("unknown column `exit`");
+    sessions("{ table = { file = 'a.csv', ignore = 'exit' } }", rows).run("list").exits(0);
+}
+
+#[test]
+fn every_listed_block_of_a_page_is_a_session() {
+    let project = sessions("{ files = 'a.md', language = 'console', join = true }", "");
+    for (block, message) in [
+        ("```console\n$ echo 2\n2\n```\n", "no line here starts with the prompt"),
+        ("    ```console\n    > echo 2\n    ```\n", "does not read this as a `console` block"),
+    ] {
+        project.write("a.md", format!("```console\n> echo 1\n1\n```\n\n{block}"));
+        project.run("list").exits(2).says("a.md:6").says(message);
+    }
+}
+
+#[test]
+fn a_column_can_be_for_one_variant() {
+    let suite = "table = 'a.csv'\nvariants = ['x', 'y']";
+    let files = "-- a.csv --\nsource,stdout,stdout.y\necho 1,1,2\n";
+    project(suite, files).run("").has("a#1#x=pass a#1#y=fail");
+}
+
+#[test]
+fn a_tables_file_has_no_variables() {
+    let run = project("table = '{spec}.json'\n[var]\nspec = 'a'", "-- a.json --\n[]").run("");
+    run.exits(2).says("only a command has variables");
+}
