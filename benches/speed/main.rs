@@ -3,6 +3,7 @@
 //! Every figure is a ratio of two timings made in turns, and every timed run must pass.
 
 mod cache;
+mod commands;
 mod html;
 mod hunt;
 mod lit;
@@ -28,6 +29,7 @@ const ROWS: &[(&str, fn())] = &[
     ("remote", remote::run),
     ("scale", scale::many),
     ("single", scale::single),
+    ("commands", commands::run),
     ("shards", shards::balance),
     ("merge", shards::merge),
     ("html", html::run),
