@@ -7,12 +7,15 @@ use regex::Regex;
 use super::{regex, set, string};
 
 const MARKER: &str = "//|#|;+|--|%";
+/// After a marker, a copy of a diagnostic: `Error at ...`, or `[line 3] Error: ...`.
+const DIAGNOSTIC: &str = r" (\[[a-z ]*line \d+\] )?Error( at |: )";
 
 pub struct Scanner {
     ready: Regex,
     own: Regex,
     message: Regex,
     error: Regex,
+    diagnostic: Regex,
 }
 
 /// The kinds of comment that some files use.
@@ -24,7 +27,7 @@ pub struct Comments {
     own: BTreeSet<String>,
     /// What comes before an error's message, such as `// expect runtime error: `.
     messages: BTreeSet<String>,
-    /// Comments that only say that there is an error, such as `// expect error`.
+    /// Regexes for comments that only say that there is an error, such as `// expect error`.
     errors: BTreeSet<String>,
 }
 
@@ -35,6 +38,7 @@ impl Scanner {
         Self {
             message: regex(&format!(r"(?m)(?:^|\s)({error}: )\S")),
             error: regex(&format!(r"(?m)(?:^|\s)({error})(?:\s|$)")),
+            diagnostic: regex(&format!(r"(?:^|\s)({MARKER}){DIAGNOSTIC}")),
             ready: regex(&format!(r"(?m)(?:^|\s)({MARKER})@ (?:stdout|stderr|exit|xfail|reject)\b")),
             own: regex(&format!(r"(?m)(?:^|\s)((?:{MARKER}) ?(?i:{words}): )\S")),
         }
@@ -52,6 +56,10 @@ impl Scanner {
                 has_any = true;
             }
         }
+        // Prose can look like this too, so it is no evidence of a layout.
+        comments
+            .errors
+            .extend(self.diagnostic.captures_iter(program).map(|found| format!("{}{DIAGNOSTIC}", &found[1])));
         has_any
     }
 }
@@ -77,13 +85,14 @@ impl Comments {
             keys.push("# Add a pattern for each other kind of comment.".into());
             keys.push(format!("inline.patterns = [\n{}\n]", patterns.join("\n")));
         }
+        keys
+    }
+
+    /// A rule, if some comments expect an error.
+    pub fn status_rule(&self) -> Option<String> {
         let signs = [(&self.messages, "stderr_contains"), (&self.errors, "tags == error")];
         let signs: Vec<&str> =
             signs.iter().filter(|(kinds, _)| !kinds.is_empty()).map(|(_, sign)| *sign).collect();
-        if !signs.is_empty() {
-            keys.push("# This checks neither an error's line nor its exact status.".into());
-            keys.push(format!(r#"rule = [{{ when = "{}", exit = "nonzero" }}]"#, signs.join(" || ")));
-        }
-        keys
+        (!signs.is_empty()).then(|| format!(r#"{{ when = "{}", exit = "nonzero" }}"#, signs.join(" || ")))
     }
 }

@@ -2,10 +2,14 @@
 
 mod files;
 mod fixtures;
+mod golden;
 mod inline;
 mod lit;
+mod markdown;
 mod role;
+mod sections;
 mod spec;
+mod tables;
 mod transcripts;
 mod tree;
 
@@ -20,8 +24,16 @@ use crate::{paths, text};
 use tree::Tree;
 
 /// The most telling layouts come first, since each takes its files out of the tree.
-const LAYOUTS: &[fn(&mut Tree) -> Vec<Suite>] =
-    &[lit::find, spec::find, fixtures::find, transcripts::find, files::find];
+const LAYOUTS: &[fn(&mut Tree) -> Vec<Suite>] = &[
+    lit::find,
+    spec::find,
+    fixtures::find,
+    transcripts::find,
+    files::find,
+    sections::find,
+    markdown::find,
+    tables::find,
+];
 
 /// A tree with more is several projects.
 const MOST_SUITES: usize = 6;
@@ -87,7 +99,7 @@ impl Engine {
 pub fn draft(root: &Path) -> Draft {
     let mut tree = Tree::survey(root);
     let mut suites: Vec<Suite> = LAYOUTS.iter().flat_map(|find| find(&mut tree)).collect();
-    let mut notes: Vec<String> = tree.leftovers();
+    let mut notes: Vec<String> = [tree.notes.clone(), tree.leftovers()].concat();
     suites.sort_by_key(|suite| std::cmp::Reverse(suite.size));
     let rest = suites.split_off(suites.len().min(MOST_SUITES));
     let left_out = |next: &Suite| {

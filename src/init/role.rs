@@ -54,13 +54,30 @@ impl Spellings {
         *self.0.entry(field).or_default().entry(name).or_default() += 1;
     }
 
+    pub fn has(&self, field: &str) -> bool {
+        self.0.contains_key(field)
+    }
+
+    /// Every name of every field.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.0.values().flat_map(BTreeMap::keys)
+    }
+
+    /// Takes the files of stdout for both streams, unless their name or a file for stderr speaks against that.
+    pub fn merge_streams(&mut self) -> bool {
+        let is_apart = self.has("stderr") || self.names().any(|name| name.contains("stdout"));
+        let Some(names) = (!is_apart).then(|| self.0.remove("stdout")).flatten() else { return false };
+        self.0.insert("output", names);
+        true
+    }
+
     /// A key for each field that is not spelled only as `default` has it, the commonest name first.
     pub fn keys(&self, default: impl Fn(&str) -> String) -> Vec<String> {
         let key = |(field, counts): (&&str, &BTreeMap<String, usize>)| {
             let mut names: Vec<&String> = counts.keys().collect();
             names.sort_by_key(|name| std::cmp::Reverse(counts[*name]));
             let key = if *field == "source" { "source".into() } else { format!("fields.{field}") };
-            (names != [&default(field)]).then(|| set(&key, names))
+            (names != [&default(field)] || *field == "output").then(|| set(&key, names))
         };
         self.0.iter().filter_map(key).collect()
     }

@@ -17,6 +17,8 @@ pub struct Tree {
     pub root: PathBuf,
     /// For each directory, the names of its files.
     pub dirs: BTreeMap<String, BTreeSet<String>>,
+    /// What the user should know of files that are in no suite.
+    pub notes: Vec<String>,
     /// The extensions of the cases found so far.
     extensions: BTreeSet<String>,
     /// Directories that a suite took whole.
@@ -36,7 +38,13 @@ impl Tree {
                 dirs.entry(paths::parent(path).into()).or_default().insert(paths::name(path).into());
             }
         }
-        Self { root: root.to_owned(), dirs, extensions: BTreeSet::new(), taken: BTreeSet::new() }
+        Self {
+            root: root.to_owned(),
+            dirs,
+            notes: Vec::new(),
+            extensions: BTreeSet::new(),
+            taken: BTreeSet::new(),
+        }
     }
 
     pub fn files(&self) -> impl Iterator<Item = String> {
@@ -55,11 +63,21 @@ impl Tree {
             .filter(move |known| paths::below(known, dir).is_some())
     }
 
-    /// The start of the file; nothing if it is not text.
-    pub fn head(&self, path: &str) -> String {
+    pub fn has(&self, path: &str) -> bool {
+        self.dirs.get(paths::parent(path)).is_some_and(|names| names.contains(paths::name(path)))
+    }
+
+    /// At most `length` bytes; none if the file cannot be read.
+    pub fn start_of(&self, path: &str, length: u64) -> Vec<u8> {
         let mut bytes = Vec::new();
         _ = std::fs::File::open(self.root.join(path))
-            .and_then(|file| file.take(HEAD).read_to_end(&mut bytes));
+            .and_then(|file| file.take(length).read_to_end(&mut bytes));
+        bytes
+    }
+
+    /// The start of the file; nothing if it is not text.
+    pub fn head(&self, path: &str) -> String {
+        let bytes = self.start_of(path, HEAD);
         if bytes.contains(&0) {
             String::new()
         } else {
@@ -77,15 +95,14 @@ impl Tree {
         self.taken.insert(dir.to_owned());
     }
 
-    /// Keeps a suite in `home` out of the directories that other suites took.
-    pub fn ignore_key(&self, home: &str) -> Option<String> {
+    /// Globs of the directories in `home` that other suites took.
+    pub fn taken_in(&self, home: &str) -> BTreeSet<String> {
         let is_all_taken = |dir: &str| dir != home && self.dirs_in(dir).next().is_none();
         let parents: BTreeSet<&str> = self.taken.iter().map(|dir| paths::parent(dir)).collect();
         let whole: BTreeSet<&str> = parents.into_iter().filter(|parent| is_all_taken(parent)).collect();
         let within = self.taken.iter().filter(|dir| !home.is_empty() && paths::below(dir, home).is_some());
         let widest = within.map(|dir| whole.get(paths::parent(dir)).copied().unwrap_or(dir));
-        let globs: BTreeSet<String> = widest.map(globset::escape).collect();
-        (!globs.is_empty()).then(|| super::set("ignore", globs))
+        widest.map(globset::escape).collect()
     }
 
     /// Takes every file of this extension at or below `dir`. Gives their glob and their number.

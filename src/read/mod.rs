@@ -27,6 +27,7 @@ use std::sync::Arc;
 use bstr::BString;
 
 pub use dirs::DEFAULTS as FIXTURE_FILES;
+pub use markdown::{Block, Page};
 pub use stray::retain_real_strays;
 pub use walk::{Globs, ancestors};
 

@@ -252,3 +252,162 @@ fn error_pages_and_snapshots_make_no_suite() {
         -- tests/a.golden.ir --\n-- tests/a.golden.stdout --\n";
     tree(files).run("init").exits(0).says("found no expectations");
 }
+
+#[test]
+fn copies_of_diagnostics_expect_a_failure() {
+    let files = "-- test/a.my --\necho 1 # expect: 1\n-- test/b.my --\nexit 65 # Error at 'x': no.\n\
+        -- test/c.my --\n# [line 2] Error: no.\n";
+    init_and_run(&tree(files)).exits(1).has("a=pass b=pass c=fail");
+}
+
+#[test]
+fn a_manifest_names_its_programs() {
+    let files = "
+-- test/all/manifest.tsv --
+file\ttarget\tresult\tdiagnostic
+ok.my\tx86\tpass\t-
+bad.my\tx86\treject\toops
+vague.my\tarm\treject\toops
+accepted.my\tarm\treject\t-
+-- test/all/ok.my --
+-- test/all/bad.my --
+echo oops >&2; false
+-- test/all/vague.my --
+false
+-- test/all/accepted.my --
+-- test/data/points.csv --
+x,y
+1,2
+";
+    let run = init_and_run(&tree(files));
+    run.exits(1).has("ok=pass bad=pass vague=fail accepted=fail").says("table.ignore = \"target\"");
+}
+
+#[test]
+fn rows_of_any_format_can_hold_programs_or_be_keyed_by_them() {
+    let files = r#"
+-- tests/sums.csv --
+Name,Code,Expected Output,status
+one,echo 1; exit 2,1,2
+two,echo 2,3,0
+-- tests/more.json --
+{"version": 1, "tests": [{"program": "cat", "input": "a", "output": "a"}]}
+-- tests/results.json --
+{"tests/p.my": {"stdout": "p\n"}}
+-- tests/p.my --
+echo p
+"#;
+    init_and_run(&tree(files)).exits(1).has("sums#one=pass sums#two=fail more#1=pass p=pass");
+}
+
+#[test]
+fn a_table_of_another_suites_files_is_pointed_out() {
+    let files = "-- tests/a.my --\n-- tests/a.out --\n-- tests/list.csv --\npath,tags\ntests/a.my,slow\n";
+    init_and_run(&tree(files)).exits(0).has("a=pass").says("`join` adds its columns");
+}
+
+#[test]
+fn pages_count_if_their_programs_show_output() {
+    let files = "
+-- docs/guide.md --
+```sh
+echo 1
+```
+prints
+```output
+1
+```
+```toml
+a = 1
+```
+-- tests/a.md --
+```my
+echo 2
+```
+```text
+3
+```
+-- spec/prose.md --
+```my
+false
+```
+The grammar is
+```text
+a = b
+```
+";
+    init_and_run(&tree(files)).exits(1).has("guide#1=pass a#1=fail");
+}
+
+#[test]
+fn groups_of_lines_are_cases() {
+    let files = r#"
+-- tests/a.test --
+# A program, its input and its output.
+
+cat; echo 2
+[1,2]
+[1, 2]
+2
+
+%%FAIL
+false
+some message
+
+# The last one is wrong.
+cat
+1
+2
+-- tests/sums/b.txt --
+echo 1
+1
+
+echo 2
+2
+
+echo 3
+4
+-- tests/helper.c --
+int a;
+int b;
+
+int c;
+int d;
+
+int e;
+int f;
+"#;
+    init_and_run(&tree(files)).exits(1).has("a#1=pass a#2=pass a#3=fail b#1=pass b#2=pass b#3=fail");
+}
+
+#[test]
+fn titled_sections_are_cases() {
+    let files = "-- tests/a.txt --\n=== one\necho 1\n--- stdout\n1\n\
+        -- tests/b.corpus --\n=====\ntwo\n=====\n\necho 2\n\n---\n\n3\n";
+    init_and_run(&tree(files)).exits(1).has("a#one=pass b#two=fail");
+}
+
+#[test]
+fn golden_files_that_show_errors_hold_both_streams() {
+    let files = "
+-- tests/a.my --
+echo 1
+-- tests/a.my.golden --
+1
+-- tests/a.my.fmt.golden --
+-- tests/gone.my.golden --
+-- tests/throws.my --
+echo 1; echo $0:1: error: no >&2; exit 1
+-- tests/throws.my.golden --
+1
+throws.my:1: error: no
+-- tests/lenient.my --
+echo FATAL ERROR: no >&2
+-- tests/lenient.my.golden --
+FATAL ERROR: no
+";
+    let run = init_and_run(&tree(files));
+    run.exits(1)
+        .has("a=pass throws=pass lenient=fail")
+        .says(r#"["tests/*.fmt.golden", "tests/gone.my.golden"]"#);
+}
