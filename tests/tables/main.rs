@@ -5,7 +5,6 @@ mod support;
 
 mod bless;
 mod evidence;
-mod examples;
 mod formats;
 mod inventory;
 
