@@ -125,9 +125,17 @@ pub fn ratchet(session: &Session, args: &RatchetArgs) -> Outcome {
     if !update.regressions.is_empty() {
         console.print("`--accept-regressions` writes these too.");
     }
+    update
+        .unjudged
+        .iter()
+        .for_each(|line| console.print(format!("{} {line}", paint(RED.bold(), "not judged"))));
     console.print(totals(&update.rewrites, args.check, update.regressions.len(), "regressed"));
     let is_settled = update.regressions.is_empty() && (!args.check || update.rewrites.is_empty());
-    Ok(if is_settled { Conclusion::Green } else { Conclusion::Failed })
+    Ok(match is_settled {
+        _ if !update.unjudged.is_empty() => Conclusion::ProvesNothing,
+        true => Conclusion::Green,
+        false => Conclusion::Failed,
+    })
 }
 
 fn write(session: &Session, rewrites: &[Rewrite], check_only: bool) -> Result<(), Problems> {

@@ -37,6 +37,11 @@ pub fn command_keys() -> Vec<Key> {
     ]
 }
 
+/// A command alone: its words, or a table with `run` or `shell`.
+pub fn shape() -> Shape {
+    either([texts(), table(command_keys())])
+}
+
 pub fn env_key() -> Key {
     key("env", map(either([Shape::Text, Shape::Number])), "Environment variables to set.")
 }
@@ -61,6 +66,11 @@ pub fn steps_keys() -> Vec<Key> {
 }
 
 impl Command {
+    /// A value of [`shape`].
+    pub fn load(node: Node) -> Option<Self> {
+        if node.is_table() { Self::of(node) } else { Self::words(node) }
+    }
+
     /// The `run` or `shell` of a table.
     pub fn of(node: Node) -> Option<Self> {
         match (node.get("run"), node.get("shell")) {

@@ -53,7 +53,7 @@ pub(super) fn keys() -> Vec<Key> {
         key("stdin", texts(), "The last step's input, in parts."),
         key("timeout", Shape::Number, "Seconds for each step; 0 is unlimited."),
         key("optional", Shape::Flag, "Skip the engine if its program is missing, unless CI is set."),
-        key("warmup", texts(), "A command that runs once, untimed, before the engine's jobs."),
+        key("warmup", command::shape(), "A command that runs once, untimed, before the engine's jobs."),
         key("prefork", Shape::Flag, "Start each program once, and fork it for each job."),
         key(
             "inputs",
@@ -102,7 +102,7 @@ impl Engine {
             stdin: node.get("stdin").map(command::templates),
             timeout: node.get("timeout").and_then(Node::seconds),
             optional: node.is_set("optional"),
-            warmup: node.get("warmup").and_then(Command::words),
+            warmup: node.get("warmup").and_then(Command::load),
             prefork: node.is_set("prefork"),
             inputs: node.get("inputs").map(command::templates),
             batch: node.get("batch").and_then(Batch::load),

@@ -42,7 +42,7 @@ pub use variable::{BUILT_IN, Setting, Variable};
 
 use crate::diagnostic::{Diagnostic, Place, Result};
 use document::Document;
-use shape::{Shape, either, key, map, table, texts};
+use shape::{Shape, key, map, table};
 
 pub const FILE_NAME: &str = "crosscheck.toml";
 
@@ -80,11 +80,10 @@ pub struct Alias {
 
 /// Every key of the config.
 pub fn shape() -> Shape {
-    let probe = either([texts(), table(command::command_keys())]);
     table([
         key("build", Shape::Text, "A shell command that builds the engines, for `watch` and `bisect`."),
         key("var", map(variable::shape()), "Variables and switches, which a run can override."),
-        key("probe", map(probe), "Commands whose success or output conditions can test."),
+        key("probe", map(command::shape()), "Commands whose success or output conditions can test."),
         key("engine", map(table(engine::keys())), "Ways to run cases."),
         key("suite", map(table(suite::keys())), "Sets of cases."),
         key("fuzz", map(table(fuzz::keys())), "Ways to make up inputs for a suite's engines."),
@@ -145,8 +144,7 @@ impl Project {
         shape().check(top);
         let probe = |(name, node): (&str, Node)| {
             variable::check_name(name, node);
-            let command = if node.is_table() { Command::of(node) } else { Command::words(node) }?;
-            Some(Probe { name: name.to_owned(), command })
+            Some(Probe { name: name.to_owned(), command: Command::load(node)? })
         };
         let alias = |(option, node): (&str, Node)| {
             Some(Alias { option: option.to_owned(), env: node.text()?.to_owned(), place: node.place() })

@@ -10,8 +10,21 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::{paths, text};
 
 /// Names that every template and condition knows.
-pub const BUILT_IN: &[&str] =
-    &["root", "tmp", "home", "cache", "stem", "dir", "group", "case", "suite", "engine", "os", "arch"];
+pub const BUILT_IN: &[&str] = &[
+    "root",
+    "tmp",
+    "home",
+    "cache",
+    "stem",
+    "dir",
+    "group",
+    "case",
+    "suite",
+    "engine",
+    "os",
+    "arch",
+    "crosscheck",
+];
 
 /// A value written in the config.
 #[derive(Clone, Debug)]

@@ -41,6 +41,7 @@ const NAMES: &[(&str, &str)] = &[
     ("engine", "The engine's name."),
     ("os", "`linux` or `macos`."),
     ("arch", "The processor, such as `x86_64` or `aarch64`."),
+    ("crosscheck", "The program that is running."),
 ];
 
 pub fn markdown() -> String {

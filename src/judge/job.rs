@@ -38,7 +38,10 @@ pub fn judge(trial: &Trial, peer: &Peer) -> Judgement {
         (Ok(()), None) if mismatches.is_empty() => Verdict::Pass,
         (Ok(()), None) => Verdict::Fail,
         (Ok(()), Some((_, place))) if mismatches.is_empty() => {
-            let message = format!("it passes, but is marked as a known failure: remove {place}");
+            let message = match place.line {
+                0 => format!("it passes, but is marked as a known failure: remove {place}"),
+                _ => format!("it passes, but {place} marks it as a known failure"),
+            };
             mismatches.push(Mismatch::new(message));
             Verdict::Xpass
         }
@@ -144,7 +147,8 @@ impl Judge<'_> {
     /// Where and how the job ended. False if its output is then not worth checking.
     fn ending(&mut self) -> Result<bool, Fault> {
         let (expect, ending, name) = (self.trial.expect, &self.last.ending, self.name(self.at));
-        if ending.is_success() && self.at + 1 < expect.steps.len() {
+        let had_to_reject = expect.reject.as_ref().is_some_and(|reject| reject.step == Some(self.at));
+        if ending.is_success() && self.at + 1 < expect.steps.len() && !had_to_reject {
             return Err(Fault(Verdict::Fail, format!("the job ended after {name}"), self.place(self.at + 1)));
         }
         if let Some(reject) = &expect.reject {

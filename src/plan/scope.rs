@@ -43,9 +43,10 @@ impl Resolved<'_> {
         !matches!(self.data, Data::Absent | Data::Off)
     }
 
-    /// Present, and not an empty list or a no.
+    /// Present, and not an empty list or a no. An empty marker file holds; an empty variable does not.
     pub fn holds(&self) -> bool {
         match &self.data {
+            Data::Text(text) if text.is_empty() => !matches!(self.source, Source::Unstated),
             Data::Text(text) => text.len() > 8 || text::truth(text) != Some(false),
             Data::List(items) => !items.is_empty(),
             _ => self.is_present(),
@@ -337,6 +338,7 @@ impl<'a> Scope<'a> {
             "tmp" => SCRATCH.as_bytes(),
             "home" => HOME.as_bytes(),
             "cache" => return self.world.engine_dir(self.engine).map(Data::Text),
+            "crosscheck" => return own_binary().map(Data::Text),
             "dir" => return Ok(Data::Path(case.dir().into())),
             "stem" => case.stem().as_bytes(),
             "group" => paths::name(paths::parent(&case.place.file)).as_bytes(),
@@ -362,4 +364,10 @@ impl<'a> Scope<'a> {
         };
         Ok(Data::Text(text.into()))
     }
+}
+
+pub(super) fn own_binary() -> Result<BString> {
+    let path =
+        std::env::current_exe().map_err(|error| Diagnostic::io("find", "crosscheck itself", &error))?;
+    Ok(sys::bytes(&path).into())
 }

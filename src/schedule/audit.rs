@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::preflight::Preflight;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::judge::Verdict;
-use crate::plan::Plan;
+use crate::plan::{JobId, Plan};
 use crate::report::{Record, Report};
 use crate::{sys, text};
 
@@ -40,26 +40,7 @@ pub fn conclude(plan: &Plan, preflight: &Preflight, changed_tools: Vec<PathBuf>,
     notices.extend((gains > 0).then(|| {
         format!("{} outside the ratchet now pass; `crosscheck ratchet` adds them", text::count(gains, "job"))
     }));
-    for (index, suite) in (0..).zip(&plan.world.project.suites) {
-        for (detector, list) in
-            suite.detectors.iter().filter_map(|d| Some((d, plan.world.list(d.baseline.as_ref()?).ok()?)))
-        {
-            let own: Vec<&Record> =
-                records().filter(|(id, _)| id.suite == index).map(|(_, record)| record).collect();
-            let is_stale = |case: &&[&Record]| {
-                let listed = || case.iter().filter(|job| list.contains(&job.suite, &job.case, &job.engine));
-                listed().any(|job| job.verdict == Verdict::Pass)
-                    && listed().all(|job| !job.has_mark(&detector.name))
-            };
-            let stale = own.chunk_by(|a, b| a.case == b.case).filter(|case| plan.is_whole && is_stale(case));
-            notices.extend(stale.map(|case| {
-                format!(
-                    "{}: `{}` no longer trips `{}`; `crosscheck ratchet` drops it",
-                    list.file, case[0].case, detector.name
-                )
-            }));
-        }
-    }
+    notices.extend(stale_entries(plan, &report.jobs));
     for (engine, program) in &preflight.programs {
         let config = &plan.world.project.engines[*engine as usize];
         let ran = records()
@@ -76,6 +57,37 @@ pub fn conclude(plan: &Plan, preflight: &Preflight, changed_tools: Vec<PathBuf>,
     }
     notices.dedup();
     report.notices.append(&mut notices);
+}
+
+/// The cases that a baseline excuses, although none of the jobs that it speaks for needs that.
+fn stale_entries(plan: &Plan, records: &[Record]) -> Vec<String> {
+    let (mut notices, mut rest) = (Vec::new(), records);
+    for ids in plan.jobs.chunk_by(JobId::same_case) {
+        let (suite, jobs) = (plan.suite(ids[0]), rest.split_off(..ids.len()).unwrap_or_default());
+        for detector in &suite.detectors {
+            let Some(Ok(list)) = detector.baseline.as_ref().map(|file| plan.world.list(file)) else {
+                continue;
+            };
+            let is_listed =
+                |id: &JobId| list.contains(&suite.name, &plan.case(*id).name, &plan.engine(*id).name);
+            let listed = || ids.iter().zip(jobs).filter(|(id, _)| is_listed(id)).map(|(_, job)| job);
+            let may_trip = |id: JobId| {
+                let scope = plan.scope(id);
+                scope.is_planned() != Ok(false) && scope.allows(detector.when.as_ref()) != Ok(false)
+            };
+            let all = suite.engines.iter().map(|engine| JobId { engine: *engine as u32, ..ids[0] });
+            if listed().any(|job| job.verdict == Verdict::Pass)
+                && listed().all(|job| !job.has_mark(&detector.name))
+                && !all.filter(|id| !ids.contains(id) && is_listed(id)).any(may_trip)
+            {
+                let (file, case, name) = (&list.file, &jobs[0].case, &detector.name);
+                notices.push(format!(
+                    "{file}: `{case}` no longer trips `{name}`; `crosscheck ratchet` drops it"
+                ));
+            }
+        }
+    }
+    notices
 }
 
 /// Many short jobs, of which even the quickest take about as long as the average.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 use foldhash::HashSet;
 
+use crate::config::Engine;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::{Action, PRIVATE, environment};
 use crate::plan::{Job, Plan, Prepared, Scope};
@@ -41,41 +42,34 @@ impl Preflight {
         let pairs: HashSet<(u32, u32)> = plan.jobs.iter().map(|id| (id.engine, id.suite)).collect();
         let mut pairs: Vec<_> = pairs.into_iter().collect();
         pairs.sort_unstable();
-        let mut done = HashSet::default();
+        let (mut warmed, mut refused) = (HashSet::default(), HashSet::default());
         for (engine, suite) in pairs {
-            let ids = plan.jobs.iter().filter(|id| (id.engine, id.suite) == (engine, suite)).take(MOST_TRIED);
-            let mut jobs = ids.filter_map(|id| match plan.scope(*id).prepare() {
-                Ok(Prepared::Run(job)) if job.is_typical => Some(job),
-                _ => None,
-            });
-            let Some(job) = jobs.next() else { continue };
+            let Some(job) = typical_job(plan, engine, suite).filter(|_| !refused.contains(&engine)) else {
+                continue;
+            };
             let config = job.scope.engine;
+            // First, since it may be what builds the program.
+            let cold =
+                (warm_up && problems.is_empty() && warmed.insert(engine)).then(|| warm(&job).err()).flatten();
             let found = preflight.find_programs(&job, engine);
             // A server that cannot say is no reason to skip an optional engine.
             plan.world.remote.as_ref().map_or(Ok(()), |remote| remote.check_answered())?;
-            match found {
+            let problem = match found {
                 Err(missing) if config.optional && !is_ci() => {
                     plan.world
                         .machine()
                         .notice(format!("skipping the optional engine {}: {missing}", config.name));
                     preflight.absent.push((engine, missing));
+                    continue;
                 }
+                _ if cold.is_some() => cold,
+                Err(_) if config.warmup.is_some() && !warmed.contains(&engine) => None,
                 // A tool that one case names for itself must not keep the others from running.
-                Err(_) if matches!(job.task.steps[0].action, Action::Pipelines(_)) => {}
-                Err(_) if !done.insert(engine) => {}
-                Err(missing) => {
-                    let mut problem =
-                        Diagnostic::new(format!("the engine {} cannot run: {missing}", config.name))
-                            .at(&config.place);
-                    problem.help =
-                        config.optional.then(|| "an optional engine is required when `CI` is set".into());
-                    problems.push(problem);
-                }
-                Ok(()) if warm_up && problems.is_empty() && done.insert(engine) => {
-                    problems.extend(warm(&job).err())
-                }
-                Ok(()) => {}
-            }
+                Err(_) if matches!(job.task.steps[0].action, Action::Pipelines(_)) => None,
+                found => found.err().map(|missing| cannot_run(config, &missing)),
+            };
+            refused.extend(problem.is_some().then_some(engine));
+            problems.extend(problem);
         }
         // A warm-up may have built a tool.
         preflight.tools.iter_mut().for_each(|(path, known)| *known = stamp(path));
@@ -130,7 +124,7 @@ impl Preflight {
                     // A relative word may be no path at all, or one that the case gives.
                     _ if !script.starts_with(b"/") => {}
                     file if file.is_file() => self.tools.push((file, None)),
-                    file if !file.exists() && job.scope.engine.warmup.is_none() => {
+                    file if !file.exists() => {
                         return Err(format!("`{}` does not exist", file.display()));
                     }
                     _ => {}
@@ -144,6 +138,21 @@ impl Preflight {
     pub fn changed_tools(&self) -> impl Iterator<Item = PathBuf> {
         self.tools.iter().filter(|(path, known)| stamp(path) != *known).map(|(path, _)| path.clone())
     }
+}
+
+/// One that runs the engine's own steps.
+fn typical_job<'a>(plan: &'a Plan, engine: u32, suite: u32) -> Option<Box<Job<'a>>> {
+    let ids = plan.jobs.iter().filter(|id| (id.engine, id.suite) == (engine, suite));
+    ids.take(MOST_TRIED).find_map(|id| match plan.scope(*id).prepare() {
+        Ok(Prepared::Run(job)) if job.is_typical => Some(job),
+        _ => None,
+    })
+}
+
+fn cannot_run(engine: &Engine, missing: &str) -> Diagnostic {
+    let mut problem = Diagnostic::new(format!("the engine {} cannot run: {missing}", engine.name));
+    problem.help = engine.optional.then(|| "an optional engine is required when `CI` is set".into());
+    problem.at(&engine.place)
 }
 
 /// The words that an interpreter may run: its first argument, and scripts named before the case's file.

@@ -17,6 +17,8 @@ pub struct Update {
     pub rewrites: Vec<Rewrite>,
     /// Changes for the worse, which were left out.
     pub regressions: Vec<String>,
+    /// Listed jobs that could not be judged, which stay as they are.
+    pub unjudged: Vec<String>,
 }
 
 #[derive(Default)]
@@ -45,6 +47,9 @@ pub fn update(plan: &Plan, report: &Report, accept_regressions: bool) -> Result<
             let (list, changes) = (plan.world.list(file)?, files.entry(file).or_default());
             let is_listed = list.contains(&job.suite, &job.case, &job.engine);
             match belongs.filter(|belongs| *belongs != is_listed) {
+                Some(false) if job.verdict == Verdict::Error => {
+                    update.unjudged.push(format!("{file}: {}: {}", job.title(), job.reason));
+                }
                 Some(belongs) if belongs != is_good && !accept_regressions && list.content.is_some() => {
                     update.regressions.push(format!("{file}: {}: {}", job.title(), job.reason));
                 }

@@ -28,6 +28,10 @@ pub fn combine(root: &Path, edits: Vec<Edit>, read_at: SystemTime) -> Result<Vec
     let mut rewrites = Vec::new();
     for (file, mut changes) in by_file {
         let path = root.join(&*file);
+        // A link to the null device is a way to expect nothing, and its target is not ours to replace.
+        if fs::metadata(&path).is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(refuse(&file, "this is not a plain file"));
+        }
         let old = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             read => Some(read.map_err(|error| Diagnostic::io("read", &file, &error))?),

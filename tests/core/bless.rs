@@ -110,3 +110,13 @@ fn any_output_round_trips() {
         }
     }
 }
+
+#[test]
+fn only_plain_files_are_replaced() {
+    let project = Project::new(SH, "-- tests/a.sh --\necho new\n");
+    let socket = project.root.join("socket");
+    let _listener = std::os::unix::net::UnixListener::bind(&socket).unwrap();
+    std::os::unix::fs::symlink(&socket, project.root.join("tests/a.stdout")).unwrap();
+    project.run("bless").exits(2).says("tests/a.stdout");
+    assert!(!socket.is_file() && project.root.join("tests/a.stdout").is_symlink());
+}

@@ -123,3 +123,21 @@ fn a_field_defined_by_itself_is_an_error() {
         format!("{SH}fields.x = {{ from = '-{{y}}' }}\nfields.y = {{ from = '-{{x}}' }}\nenv.X = '{{x}}'\n");
     Project::new(&config, "-- tests/a.sh --\n").run("").exits(2).says("in terms of itself");
 }
+
+#[test]
+fn an_empty_marker_holds_and_an_empty_variable_does_not() {
+    let rules = "rule = [{ when = 'marker', skip = true }, { when = 'commit', error = 'pinned' }]";
+    let config = format!("var.commit = ''\n{SH}fields.marker = '{{stem}}.marker'\n{rules}");
+    let project = Project::new(&config, "-- tests/a.sh --\n-- tests/b.sh --\n-- tests/b.marker --\n");
+    project.run("").has("a=pass b=skip");
+    project.run("--var commit=abc").has("a=error b=error");
+}
+
+#[test]
+fn a_suite_can_run_crosscheck_itself() {
+    let config = "engine.it.run = '{crosscheck} -C {dir}'\n[suite.main]\nfiles = 'tests/*/crosscheck.toml'\n\
+                  defaults = { exit = 1, stdout_contains = '0 passed, 1 failed' }";
+    let project = Project::new(config, "-- tests/red/tests/a.sh --\nexit 3\n");
+    project.write("tests/red/crosscheck.toml", SH);
+    project.run("").has("crosscheck=pass");
+}

@@ -222,3 +222,16 @@ fn an_engine_has_a_lasting_directory_and_an_untimed_warm_up() {
     project.run("").exits(0);
     assert_eq!(project.read(".crosscheck/.gitignore"), "*\n");
 }
+
+#[test]
+fn a_warm_up_can_build_the_engine() {
+    let config =
+        |build: &str| SH.replace("run = \"sh ", &format!("warmup.shell = '{build}'\nrun = \"{{cache}}/sh "));
+    let project = Project::new(&config("exit 3"), "-- tests/a.sh --\n");
+    project.run("lint").exits(0);
+    project.run("").exits(2).says("the warm-up of sh failed").never_says("cannot run");
+    project.write("crosscheck.toml", config("true"));
+    project.run("").exits(2).says("engines/sh/sh` does not exist");
+    project.write("crosscheck.toml", config("ln -sf /bin/sh {cache}/sh"));
+    project.run("").exits(0).has("a=pass");
+}

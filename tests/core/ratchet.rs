@@ -52,3 +52,28 @@ fn a_baseline_allows_its_jobs_to_trip_a_detector() {
     project.run("ratchet").exits(1);
     assert_eq!(project.read("fallback.txt"), "");
 }
+
+#[test]
+fn a_job_that_cannot_be_judged_stays_in_the_ratchet() {
+    let project = project();
+    project.write("passing.txt", "tests/t10.sh\ntests/t2.sh\n");
+    project.write("tests/t10.exit", "soon");
+    project.run("ratchet --accept-regressions").exits(2).says("not judged").never_says("regression ");
+    assert_eq!(project.read("passing.txt"), "tests/t10.sh\ntests/t2.sh\n");
+}
+
+#[test]
+fn a_baseline_entry_is_stale_once_every_job_that_it_excuses_has_run() {
+    let config = |when: &str| {
+        format!(
+            "{SH}detect.slow = {{ pattern = 'slow', baseline = 'slow.txt'{when} }}\n[engine.jit]\nextends = 'sh'"
+        )
+    };
+    let project =
+        Project::new(&config(""), "-- tests/a.sh --\n-- tests/b.sh --\n-- slow.txt --\ntests/a.sh\n");
+    project.run("tests/a.sh").exits(0).says("no longer trips");
+    project.run("-e jit").exits(0).never_says("no longer trips");
+    project.write("crosscheck.toml", config(", when = 'engine == jit'"));
+    project.run("-e jit").exits(0).says("no longer trips");
+    project.run("-e sh").exits(0).never_says("no longer trips");
+}

@@ -148,3 +148,17 @@ fn a_tool_that_changes_during_the_run_voids_it() {
         Project::new(config, files).run(options).exits(2).says("changed during the run");
     }
 }
+
+#[test]
+fn a_phase_that_accepts_what_it_must_reject_is_a_failure_that_can_be_known() {
+    let config = r#"
+        engine.it.steps = [{ name = "parse", run = "true" }, "false"]
+        [suite.main]
+        files = "tests/*.my"
+        defaults.reject = "parse"
+        rule = [{ when = "stem == known", xfail = "no range check yet" }]"#;
+    let project = Project::new(config, "-- tests/a.my --\n-- tests/known.my --\n");
+    project.run("").has("a=fail known=xfail").says("it must be rejected by `parse`, but it was accepted");
+    project.write("crosscheck.toml", config.replace("\"true\"", "\"false\""));
+    project.run("").has("a=pass known=xpass").says("crosscheck.toml:6 marks it as a known failure");
+}
