@@ -9,7 +9,7 @@ use super::facts::Look;
 use super::key::Keys;
 use super::manifest::{Draft, Manifest, Recorded};
 use super::record::Recorder;
-use super::tree::{Node, Tree};
+use super::tree::{self, Node, Tree};
 use super::{Cache, Digest};
 use crate::exec::host::Host;
 use crate::exec::scratch::Scratch;
@@ -33,6 +33,9 @@ pub struct Attempt {
     mode: Mode,
     /// `None` once a step has run unrecorded: nothing after it can be cached.
     tree: Option<Tree>,
+    /// Seeds and restored steps reach the disk only once something has to look at them there.
+    owes_seeds: bool,
+    owed_steps: Vec<(usize, Arc<Draft>)>,
     /// A restored file names a private directory that is gone, so nothing may run on it.
     stale_paths: bool,
     /// Steps from this one on are not restored.
@@ -76,6 +79,8 @@ impl Attempt {
             },
             mode,
             tree: None,
+            owes_seeds: false,
+            owed_steps: Vec::new(),
             stale_paths: false,
             run_from: if mode == Mode::Fresh { 0 } else { usize::MAX },
             untraced_from: usize::MAX,
@@ -89,6 +94,36 @@ impl Attempt {
         Receipt(Arc::new(self.pending))
     }
 
+    /// Starts the task, or starts it over. True if the seeds are left to [`Attempt::settle`].
+    pub fn begin(&mut self, task: &Task) -> bool {
+        self.tree = Tree::seeded(&task.seeds).filter(|_| self.run_from > 0);
+        (self.owes_seeds, self.stale_paths) = (self.tree.is_some(), false);
+        self.owed_steps.clear();
+        self.pending.run.keys.clear();
+        self.owes_seeds
+    }
+
+    /// Makes the scratch directory hold what the steps so far would have left.
+    pub fn settle(&mut self, scratch: &mut Scratch, task: &Task) -> Result<(), Restart> {
+        if std::mem::take(&mut self.owes_seeds) && task.seeds.iter().any(|seed| scratch.plant(seed).is_err())
+        {
+            return Err(self.restart_from(0));
+        }
+        for (index, draft) in std::mem::take(&mut self.owed_steps) {
+            let Recorded::Ran { changes, .. } = &draft.manifest.result else { continue };
+            if tree::restore(changes, scratch, &draft.contents, &self.pending.cache.facts.store).is_err() {
+                return Err(self.restart_from(index));
+            }
+        }
+        Ok(())
+    }
+
+    fn restart_from(&mut self, index: usize) -> Restart {
+        self.run_from = index;
+        self.pending.land(None);
+        Restart
+    }
+
     pub fn step(
         &mut self,
         host: &mut Host,
@@ -97,9 +132,8 @@ impl Attempt {
         index: usize,
         perform: Perform,
     ) -> Result<Vec<Outcome>, Restart> {
-        if index == 0 {
-            (self.tree, self.stale_paths) = (Tree::scan(scratch).map(|scan| scan.tree), false);
-            self.pending.run.keys.clear();
+        if index == 0 && !self.owes_seeds {
+            self.tree = Tree::scan(scratch).map(|scan| scan.tree);
         }
         let cache = self.pending.cache.clone();
         let Some(mut tree) = self.tree.take() else {
@@ -117,10 +151,7 @@ impl Attempt {
             match self.find(&keys, &tree) {
                 Ok(draft) => match &draft.manifest.result {
                     Recorded::Ran { outcomes, changes } => {
-                        if tree.apply(changes, scratch, &draft.contents, &cache.facts.store).is_err() {
-                            self.run_from = index;
-                            return Err(Restart);
-                        }
+                        tree.change(changes);
                         if changes
                             .iter()
                             .any(|(_, node)| matches!(node, Some(Node::File { embeds_private: true, .. })))
@@ -129,6 +160,7 @@ impl Attempt {
                                 (true, self.restored_stale_at.min(index));
                         }
                         self.tree = Some(tree);
+                        self.owed_steps.push((index, draft.clone()));
                         return Ok(outcomes
                             .iter()
                             .map(|outcome| Outcome { cached: true, ..outcome.clone() })
@@ -149,10 +181,9 @@ impl Attempt {
             return Ok(Vec::new());
         }
         if self.stale_paths {
-            self.run_from = self.restored_stale_at;
-            self.pending.land(None);
-            return Err(Restart);
+            return Err(self.restart_from(self.restored_stale_at));
         }
+        self.settle(scratch, task)?;
         explain::remember_environment(&cache, &keys);
         let result = self.record(host, scratch, (task, index), (&keys, tree), perform);
         self.pending.land(None);

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::facts::Look;
 use super::store::Store;
 use super::{Digest, digest, digest_of};
-use crate::exec::PRIVATE;
 use crate::exec::scratch::{self, Scratch};
+use crate::exec::{PRIVATE, Seed, SeedContent};
 use crate::sys::{self, files};
 
 /// A step that leaves more than this is not cached.
@@ -40,8 +40,23 @@ pub struct Scan {
 }
 
 impl Tree {
-    pub fn blank() -> Self {
+    fn blank() -> Self {
         Self(scratch::PARTS.into_iter().map(|part| (part.into(), Node::Dir { mode: 0o755 })).collect())
+    }
+
+    /// What planting the seeds would give, if that can be told without the disk.
+    pub fn seeded(seeds: &[Seed]) -> Option<Self> {
+        let mut tree = Self::blank();
+        for Seed { path, content } in seeds {
+            let SeedContent::Bytes(bytes) = content else { return None };
+            if path.contains(&b'/') || matches!(&path[..], b"" | b"." | b"..") {
+                return None;
+            }
+            let (content, embeds_private) = (digest(bytes), bytes.contains_str(PRIVATE));
+            let node = Node::File { mode: scratch::SEED_MODE, content, embeds_private };
+            tree.0.insert([b"work/", &path[..]].concat().into(), node);
+        }
+        Some(tree)
     }
 
     /// `None` if it holds too much, or something that could not be restored.
@@ -107,41 +122,45 @@ impl Tree {
         removed.chain(written.map(|(name, node)| (name.clone(), Some(node.clone())))).collect()
     }
 
-    /// Makes the changes here and on disk. `fresh` has bytes that the store may not have yet.
-    pub fn apply(
-        &mut self,
-        changes: &Changes,
-        scratch: &mut Scratch,
-        fresh: &BTreeMap<Digest, Vec<u8>>,
-        store: &Store,
-    ) -> io::Result<()> {
-        scratch.used |= !changes.is_empty();
-        let path_of = |name: &[u8]| sys::path(scratch.path()).join(sys::path(name));
+    pub fn change(&mut self, changes: &Changes) {
         for (name, node) in changes {
-            let path = path_of(name);
-            let old = match node {
+            match node {
                 Some(node) => self.0.insert(name.clone(), node.clone()),
                 None => self.0.remove(name),
             };
-            let stays_dir = matches!((&old, node), (Some(Node::Dir { .. }), Some(Node::Dir { .. })));
-            if old.is_some() && !stays_dir {
-                scratch::remove(&path)?;
-            }
-            match node {
-                Some(Node::Dir { .. }) if !stays_dir => fs::create_dir(&path)?,
-                Some(Node::Link(target)) => files::symlink(sys::path(&scratch.fill(target)), &path)?,
-                Some(Node::File { content, embeds_private, .. }) => {
-                    let bytes = fresh.get(content).cloned().or_else(|| store.get_bytes(content));
-                    let bytes = bytes.ok_or(io::ErrorKind::NotFound)?;
-                    fs::write(&path, if *embeds_private { scratch.fill(&bytes) } else { bytes.into() })?;
-                }
-                _ => {}
-            }
         }
-        // Last and deepest first, since a directory may be read-only.
-        changes.iter().rev().try_for_each(|(name, node)| match node {
-            Some(Node::Dir { mode } | Node::File { mode, .. }) => files::set_mode(&path_of(name), *mode),
-            _ => Ok(()),
-        })
     }
+}
+
+/// Makes the changes on disk. `fresh` has bytes that the store may not have yet.
+pub fn restore(
+    changes: &Changes,
+    scratch: &mut Scratch,
+    fresh: &BTreeMap<Digest, Vec<u8>>,
+    store: &Store,
+) -> io::Result<()> {
+    scratch.used |= !changes.is_empty();
+    let path_of = |name: &[u8]| sys::path(scratch.path()).join(sys::path(name));
+    for (name, node) in changes {
+        let path = path_of(name);
+        if matches!(node, Some(Node::Dir { .. })) && path.symlink_metadata().is_ok_and(|old| old.is_dir()) {
+            continue;
+        }
+        scratch::remove(&path)?;
+        match node {
+            Some(Node::Dir { .. }) => fs::create_dir(&path)?,
+            Some(Node::Link(target)) => files::symlink(sys::path(&scratch.fill(target)), &path)?,
+            Some(Node::File { content, embeds_private, .. }) => {
+                let bytes = fresh.get(content).cloned().or_else(|| store.get_bytes(content));
+                let bytes = bytes.ok_or(io::ErrorKind::NotFound)?;
+                fs::write(&path, if *embeds_private { scratch.fill(&bytes) } else { bytes.into() })?;
+            }
+            None => {}
+        }
+    }
+    // Last and deepest first, since a directory may be read-only.
+    changes.iter().rev().try_for_each(|(name, node)| match node {
+        Some(Node::Dir { mode } | Node::File { mode, .. }) => files::set_mode(&path_of(name), *mode),
+        _ => Ok(()),
+    })
 }

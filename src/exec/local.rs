@@ -10,7 +10,7 @@ use super::host::{Halt, Host};
 use super::machine::Machine;
 use super::process::{self, Limits};
 use super::scratch::{self, Scratch, ScratchPool};
-use super::task::{Action, Ending, Observation, Outcome, Reuse, SeedContent, Step, Task, Wanted};
+use super::task::{Action, Ending, Observation, Outcome, Reuse, Seed, SeedContent, Step, Task, Wanted};
 use super::{Executor, Mode, batch, pipeline, terminal};
 use crate::cache::{Attempt, Restart};
 use crate::sys::{self, files::Stamp};
@@ -66,7 +66,8 @@ impl Local {
         mode: Mode,
         mut cache: Option<&mut Attempt>,
     ) -> Result<Observation, Restart> {
-        let mut scratch = match self.prepare(task) {
+        let seeds_wait = cache.as_mut().is_some_and(|cache| cache.begin(task));
+        let mut scratch = match self.prepare(if seeds_wait { &[] } else { &task.seeds }) {
             Ok(scratch) => scratch,
             Err(message) => return Ok(Observation::of(Ending::Error(message))),
         };
@@ -79,7 +80,8 @@ impl Local {
                 Some(cache) => cache.step(&mut self.host, &mut scratch, task, index, &perform)?,
                 None => perform(&mut self.host, &mut scratch).unwrap_or_default(),
             };
-            if let Some(outcome) = outcomes.last_mut() {
+            if let Some(outcome) = outcomes.last_mut().filter(|_| !step.artifacts.is_empty()) {
+                cache.as_mut().map_or(Ok(()), |cache| cache.settle(&mut scratch, task))?;
                 collect(outcome, &scratch, &self.host.machine, step, task.max_output, &stale);
             }
             let goes_on = outcomes.last().is_some_and(|outcome| outcome.ending.is_success());
@@ -93,10 +95,10 @@ impl Local {
         Ok(observation)
     }
 
-    fn prepare(&self, task: &Task) -> Result<Scratch, String> {
+    fn prepare(&self, seeds: &[Seed]) -> Result<Scratch, String> {
         let mut scratch =
             self.pool.take().map_err(|error| format!("cannot make a scratch directory: {error}"))?;
-        for seed in &task.seeds {
+        for seed in seeds {
             scratch.plant(seed).map_err(|error| {
                 let what = match &seed.content {
                     SeedContent::Copy(from) | SeedContent::Link(from) => from,

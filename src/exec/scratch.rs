@@ -16,6 +16,8 @@ use crate::sys::{self, files, files::Stamp};
 use crate::{lock, paths};
 
 pub const PARTS: [&str; 3] = ["work", "home", "tmp"];
+/// Of a file that is planted from bytes, whatever the umask.
+pub const SEED_MODE: u32 = 0o644;
 
 /// The directory that holds all private directories of a run.
 #[derive(Debug)]
@@ -154,7 +156,11 @@ impl Scratch {
             self.make_parents(&path)?;
         }
         match &seed.content {
-            SeedContent::Bytes(bytes) => unlink(&path).and_then(|()| fs::write(&path, self.fill(bytes))),
+            SeedContent::Bytes(bytes) => {
+                unlink(&path)?;
+                fs::write(&path, self.fill(bytes))?;
+                files::set_mode(&path, SEED_MODE)
+            }
             SeedContent::Copy(from) => copy(&sys::path(from).canonicalize()?, &path, 0),
             SeedContent::Link(target) => {
                 fs::metadata(sys::path(target))?;
