@@ -2,6 +2,8 @@
 //!
 //! A line is `CASE`, `CASE ENGINE`, or `FILE: 1-11 13` for the cases `FILE#1` and so on.
 
+use std::collections::BTreeSet;
+use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -103,32 +105,64 @@ pub fn spellings(suite: &str, case: &str) -> impl Iterator<Item = String> + use<
     [case.to_owned()].into_iter().chain(number.map(|number| format!("{suite}#{number}")))
 }
 
+/// A line `FILE: 1-11 13`, or `FILE ENGINE: 1-11 13`.
+#[derive(Clone, PartialEq)]
+pub struct Ranges {
+    pub file: String,
+    /// Empty for every engine.
+    pub engine: String,
+    pub numbers: BTreeSet<u32>,
+}
+
+impl Ranges {
+    /// `None` for a line of another form.
+    pub fn parse(line: &str) -> Result<Option<Self>> {
+        let range = |word: &str| {
+            let (first, last) = word.split_once('-').unwrap_or((word, word));
+            Some(first.parse::<u32>().ok()?..=last.parse().ok()?)
+        };
+        let parts = line
+            .split_once(':')
+            .filter(|(key, rest)| !key.contains('#') && !rest.starts_with(|c: char| c.is_ascii_digit()));
+        let Some((key, words)) = parts else { return Ok(None) };
+        let Some(ranges) = words.split_whitespace().map(range).collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        let total: usize = ranges.iter().map(|range| range.clone().count()).sum();
+        if total > MOST_IN_RANGES || ranges.iter().any(|range| range.is_empty()) {
+            return Err(bad_ranges());
+        }
+        let (file, engine) = key.trim().split_once(' ').unwrap_or((key.trim(), ""));
+        Ok(Some(Self {
+            file: file.into(),
+            engine: engine.into(),
+            numbers: ranges.into_iter().flatten().collect(),
+        }))
+    }
+
+    pub fn entry(&self, number: u32) -> String {
+        format!("{}#{number} {}", self.file, self.engine).trim_end().to_owned()
+    }
+}
+
+impl fmt::Display for Ranges {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}:", format!("{} {}", self.file, self.engine).trim_end())?;
+        let numbers: Vec<u32> = self.numbers.iter().copied().collect();
+        numbers.chunk_by(|a, b| b - a == 1).try_for_each(|run| match run {
+            [first, .., last] => write!(f, " {first}-{last}"),
+            _ => write!(f, " {}", run[0]),
+        })
+    }
+}
+
 /// The entries that a line stands for.
 pub fn expand(line: &str) -> Result<Vec<String>> {
-    let range = |word: &str| {
-        let (first, last) = word.split_once('-').unwrap_or((word, word));
-        Some(first.parse::<u32>().ok()?..=last.parse().ok()?)
-    };
-    let ranges = line
-        .split_once(':')
-        .filter(|(key, rest)| !key.contains('#') && !rest.starts_with(|c: char| c.is_ascii_digit()));
-    let ranges = ranges.and_then(|(key, words)| {
-        Some((key, words.split_whitespace().map(range).collect::<Option<Vec<_>>>()?))
-    });
-    let Some((key, ranges)) = ranges else {
+    let Some(ranges) = Ranges::parse(line)? else {
         let (case, engine) = line.rsplit_once(char::is_whitespace).unwrap_or((line, ""));
         return Ok(vec![format!("{} {engine}", case.trim_end()).trim_end().to_owned()]);
     };
-    let total: usize = ranges.iter().map(|range| range.clone().count()).sum();
-    if total > MOST_IN_RANGES || ranges.iter().any(|range| range.is_empty()) {
-        return Err(bad_ranges());
-    }
-    let (file, engine) = key.trim().split_once(' ').unwrap_or((key.trim(), ""));
-    Ok(ranges
-        .into_iter()
-        .flatten()
-        .map(|number| format!("{file}#{number} {engine}").trim_end().to_owned())
-        .collect())
+    Ok(ranges.numbers.iter().map(|number| ranges.entry(*number)).collect())
 }
 
 fn bad_ranges() -> Diagnostic {

@@ -1,5 +1,6 @@
 //! Bless and ratchets: the only code that writes to the user's tree.
 
 pub mod bless;
+mod list;
 pub mod ratchet;
 pub mod rewrite;

@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
-
+use super::list::{Changes, rewritten};
 use super::rewrite::Rewrite;
-use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::diagnostic::Result;
 use crate::judge::Verdict;
-use crate::plan::list::{self, JobList};
 use crate::plan::{JobId, Plan};
 use crate::report::{Record, Report};
-use crate::text;
 
 #[derive(Default)]
 pub struct Update {
@@ -19,15 +16,6 @@ pub struct Update {
     pub regressions: Vec<String>,
     /// Listed jobs that could not be judged, which stay as they are.
     pub unjudged: Vec<String>,
-}
-
-#[derive(Default)]
-struct Changes<'a> {
-    add: Vec<&'a Record>,
-    /// With all the engines that the case's bare name stands for.
-    drop: Vec<(&'a Record, Vec<&'a str>)>,
-    /// Entries whose case is gone.
-    forget: Vec<&'a str>,
 }
 
 /// What the run says about a job and a list.
@@ -53,7 +41,7 @@ pub fn update(plan: &Plan, report: &Report, accept_regressions: bool) -> Result<
                 Some(belongs) if belongs != is_good && !accept_regressions && list.content.is_some() => {
                     update.regressions.push(format!("{file}: {}: {}", job.title(), job.reason));
                 }
-                Some(true) => changes.add.push(job),
+                Some(true) => changes.add.push((job, engines(plan, *id, file)?)),
                 Some(false) => changes.drop.push((job, engines(plan, *id, file)?)),
                 None => {}
             }
@@ -104,65 +92,4 @@ fn engines<'a>(plan: &'a Plan, id: JobId, file: &str) -> Result<Vec<&'a str>> {
         );
     }
     Ok(names)
-}
-
-/// Sorted, with each comment still above its line. Lines that lose nothing keep their spelling.
-fn rewritten(list: &JobList, changes: &Changes) -> Result<String> {
-    let content = list.content.as_deref().unwrap_or_default();
-    let (mut dropped, mut split): (HashSet<String>, HashMap<String, &[&str]>) = Default::default();
-    dropped.extend(changes.forget.iter().map(|entry| (*entry).to_owned()));
-    for (job, engines) in &changes.drop {
-        for name in list::spellings(&job.suite, &job.case) {
-            dropped.insert(format!("{name} {}", job.engine));
-            split.insert(name, engines);
-        }
-    }
-    let (mut lines, mut head, mut comments) = (Vec::new(), None, String::new());
-    for line in content.trim_start_matches('\u{feff}').lines() {
-        let Some((_, entry)) = text::entries(line).next() else {
-            comments += &format!("{line}\n");
-            continue;
-        };
-        head.get_or_insert_with(|| std::mem::take(&mut comments));
-        let entries = list::expand(entry)?;
-        if !entries.iter().any(|entry| dropped.contains(entry) || split.contains_key(entry)) {
-            lines.push((line.to_owned(), std::mem::take(&mut comments)));
-            continue;
-        }
-        for entry in entries {
-            let each = split
-                .get(&entry)
-                .map(|engines| engines.iter().map(|engine| format!("{entry} {engine}")).collect());
-            let kept = each.unwrap_or(vec![entry]).into_iter().filter(|entry| !dropped.contains(entry));
-            lines.extend(kept.map(|entry| (entry, std::mem::take(&mut comments))));
-        }
-    }
-    for job in &changes.add {
-        lines.push((
-            line_for(job).map_err(|problem| problem.at(&Place::file(list.file.clone())))?,
-            String::new(),
-        ));
-    }
-    lines.sort_by_cached_key(|(line, _)| natural(line));
-    lines.dedup_by(|later, earlier| later.0 == earlier.0 && later.1.is_empty());
-    let head = head.unwrap_or_else(|| std::mem::take(&mut comments));
-    let body: String = lines.iter().map(|(line, comments)| format!("{comments}{line}\n")).collect();
-    let all = head + &body + &comments;
-    Ok(if content.contains("\r\n") { all.replace('\n', "\r\n") } else { all })
-}
-
-/// Refuses a name that would be read back as a comment, or as other entries.
-fn line_for(job: &Record) -> Result<String> {
-    let line = format!("{} {}", job.case, job.engine);
-    let read: Vec<_> = text::entries(&line).map(|(_, entry)| list::expand(entry)).collect::<Result<_>>()?;
-    if read.concat() == [line.as_str()] {
-        return Ok(line);
-    }
-    Err(Diagnostic::new(format!("a list cannot name `{}`", job.title())).help("rename the case, or skip it"))
-}
-
-/// Sorts `#9` before `#10`.
-fn natural(line: &str) -> Vec<(usize, Vec<u8>)> {
-    let runs = line.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run.to_vec())).collect()
 }

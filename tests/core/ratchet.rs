@@ -77,3 +77,22 @@ fn a_baseline_entry_is_stale_once_every_job_that_it_excuses_has_run() {
     project.run("-e jit").exits(0).says("no longer trips");
     project.run("-e sh").exits(0).never_says("no longer trips");
 }
+
+#[test]
+fn a_line_of_ranges_stays_one() {
+    let config = "engine.a.run = 'sh {source} a'\nengine.b.run = 'sh {source} b'\n\
+                  [suite.main]\nsections = 'all.txt'\nratchet = 'passing.txt'";
+    let project = Project::new(config, "");
+    let programs = |all: &[&str]| {
+        project.write("all.txt", all.iter().map(|it| format!("===\n{it}\n")).collect::<String>())
+    };
+    programs(&["true", "true", "true", "false", "true", "[ $1 = a ]", "[ $1 = b ]"]);
+    project.write("passing.txt", "all.txt b:\n# above\nmain:  1 2 # beside\n");
+    project.run("ratchet").exits(0);
+    let others = "all.txt b: 7\nall.txt#6 a\n";
+    assert_eq!(project.read("passing.txt"), format!("{others}# above\nmain: 1-3 5 # beside\n"));
+    programs(&["false", "[ $1 = a ]", "true", "false", "true", "[ $1 = a ]", "[ $1 = b ]"]);
+    project.run("ratchet --accept-regressions").exits(0);
+    assert_eq!(project.read("passing.txt"), format!("{others}main#2 a\n# above\nmain: 3 5 # beside\n"));
+    project.run("").exits(0);
+}
