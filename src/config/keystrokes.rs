@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use crate::diagnostic::{Diagnostic, Result};
+use crate::escapes::unescape;
 use crate::exec::terminal::{Input, Reply, Size, query};
-use crate::plan::unescape;
 use crate::text;
 
 const PLAIN_KEYS: [(&str, &str); 9] = [

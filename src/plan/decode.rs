@@ -5,7 +5,7 @@ use bstr::{BString, ByteSlice};
 use crate::config::FieldSpec;
 use crate::config::field::{Decode, Split};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::text;
+use crate::{escapes, text};
 
 /// `None` if the field's `capture` does not match.
 pub fn text(
@@ -19,10 +19,10 @@ pub fn text(
     }
     text = match spec.decode {
         None => text,
-        Some(Decode::Escapes) => unescape(&text)?,
+        Some(Decode::Escapes) => escapes::unescape(&text)?,
         Some(Decode::Hex) => {
             let digits: Vec<u8> = text.fields().flatten().copied().collect();
-            let bytes: Option<Vec<u8>> = digits.chunks(2).map(hex_byte).collect();
+            let bytes: Option<Vec<u8>> = digits.chunks(2).map(escapes::hex_byte).collect();
             bytes
                 .ok_or_else(|| Diagnostic::new(format!("`{}` is not pairs of hex digits", spec.name)))?
                 .into()
@@ -39,7 +39,7 @@ pub fn invert(spec: &FieldSpec, replacements: &[(&BString, BString)], value: &[u
     let plain = replacements.iter().rev().fold(value.to_vec(), undo);
     let spelled: BString = match spec.decode {
         None => plain.into(),
-        Some(Decode::Escapes) => escape(&plain),
+        Some(Decode::Escapes) => escapes::escape(&plain).into(),
         Some(Decode::Hex) => text::hex(&plain).into(),
     };
     let reads_back = spec.capture.is_none() && text(spec, replacements, spelled.clone()).ok()?? == value;
@@ -63,37 +63,4 @@ pub fn list(spec: &FieldSpec, split: &Split, text: &[u8]) -> Result<Vec<BString>
             words.ok_or_else(unclosed)?.into_iter().map(Into::into).collect()
         }
     })
-}
-
-/// Only a space at either end is spelled `\x20`, since a reader or an editor may trim it there.
-fn escape(text: &[u8]) -> BString {
-    let words = text.split_str(" ").map(|word| word.escape_bytes().to_string());
-    let mut spelled = words.collect::<Vec<_>>().join(" ");
-    if spelled.starts_with(' ') {
-        spelled.replace_range(..1, r"\x20");
-    }
-    spelled.strip_suffix(' ').map_or(spelled.as_str().into(), |rest| format!(r"{rest}\x20").into())
-}
-
-fn hex_byte(pair: &[u8]) -> Option<u8> {
-    let [high, low] = *pair else { return None };
-    Some((char::from(high).to_digit(16)? * 16 + char::from(low).to_digit(16)?) as u8)
-}
-
-pub fn unescape(mut text: &[u8]) -> Result<BString> {
-    let mut bytes = Vec::with_capacity(text.len());
-    while let Some((before, rest)) = text.split_once_str("\\") {
-        bytes.extend_from_slice(before);
-        let simple = rest.first().and_then(|letter| b"nrt0e\\\"'".iter().position(|known| known == letter));
-        let escape = simple.map(|at| (b"\n\r\t\0\x1b\\\"'"[at], 1));
-        let escape = escape.or_else(|| Some((hex_byte(rest.strip_prefix(b"x")?.get(..2)?)?, 3)));
-        let (byte, length) = escape.ok_or_else(|| {
-            Diagnostic::new(format!("`\\{}` is not an escape", text::brief(rest, 3)))
-                .help(r#"the escapes are \n \r \t \0 \e \\ \" \' and \xHH"#)
-        })?;
-        bytes.push(byte);
-        text = &rest[length..];
-    }
-    bytes.extend_from_slice(text);
-    Ok(bytes.into())
 }

@@ -24,7 +24,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use bstr::BString;
 use foldhash::HashMap;
 
-pub use decode::{invert, unescape};
+pub use decode::invert;
 pub use job::{Job, Prepared};
 pub use scope::{Data, Scope};
 pub use select::{Filter, Selection, Shard, by_name};

@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use crate::diagnostic::Result;
-use crate::plan::unescape;
+use crate::escapes::{as_hex, escape, unescape};
 
 pub const MARK: &str = "::";
 
@@ -12,25 +12,11 @@ pub fn read(text: &[u8]) -> Result<BString> {
     Ok(bstr::concat(lines).into())
 }
 
-/// One line, with no end that an editor would trim or a preprocessor would join to the next.
-pub fn line(value: &[u8]) -> String {
-    let (body, end) = match value {
-        [body @ .., b' ' | b'\\'] => (body, hex(&value[body.len()..])),
-        _ => (value, String::new()),
-    };
-    let words: Vec<String> = body.split_str(" ").map(|word| word.escape_bytes().to_string()).collect();
-    words.join(" ") + &end
-}
-
 /// A line for each line of the value. None is blank, or starts like the default markers of sections.
 pub fn block(value: &[u8]) -> Vec<u8> {
     let spell = |text: &[u8]| {
         let (start, rest) = text.split_at(usize::from(matches!(text[0], b'=' | b'-')));
-        format!("{}{}\n", hex(start), line(rest)).into_bytes()
+        format!("{}{}\n", as_hex(start), escape(rest)).into_bytes()
     };
     value.lines_with_terminator().flat_map(spell).collect()
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("\\x{byte:02X}")).collect()
 }

@@ -187,6 +187,13 @@ impl Context<'_> {
         own.chain(self.suite.other_engines.iter().map(String::as_str))
     }
 
+    /// Refuses a name that no value can be for: one that is neither an engine nor a variant.
+    fn check_engine(&self, name: &str) -> Result<()> {
+        let variants = self.suite.field("variant").into_iter().flat_map(|spec| &spec.values);
+        let mut known = self.engine_names().chain(variants.map(String::as_str));
+        if known.any(|known| known == name) { Ok(()) } else { Err(self.unknown_engine(name)) }
+    }
+
     pub fn unknown_engine(&self, name: &str) -> Diagnostic {
         let problem = Diagnostic::new(format!("the suite `{}` has no engine `{name}`", self.suite.name));
         problem.suggest(name, self.engine_names())

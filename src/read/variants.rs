@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bstr::ByteSlice;
+use foldhash::HashSet;
 
 use super::{Context, Found, Reader, stated};
 use crate::case::{Case, Field, Value};
@@ -91,11 +92,12 @@ impl Variants {
     /// A value can be for one variant, written like a value for one engine.
     fn variant(&self, case: &Case, name: &str) -> Case {
         let is_own = |field: &Field| field.engine.as_deref() == Some(name);
-        let own: Vec<&Field> = case.fields.iter().filter(|field| is_own(field)).collect();
+        let own: HashSet<_> =
+            case.fields.iter().filter(|field| is_own(field)).map(|own| (&*own.name, own.step)).collect();
         let mut variant = Case { name: format!("{}#{name}", case.name).into(), ..case.clone() };
         variant.fields.retain(|field| match &field.engine {
             Some(engine) => is_own(field) || !self.has(engine),
-            None => !own.iter().any(|own| (&own.name, own.step) == (&field.name, field.step)),
+            None => !own.contains(&(&*field.name, field.step)),
         });
         variant.fields.iter_mut().filter(|field| is_own(field)).for_each(|field| field.engine = None);
         variant.fields.push(Field::new("variant", Value::Text(name.into()), case.place.clone()));

@@ -68,3 +68,10 @@ fn a_tables_file_has_no_variables() {
     let run = project("table = '{spec}.json'\n[var]\nspec = 'a'", "-- a.json --\n[]").run("");
     run.exits(2).says("only a command has variables");
 }
+
+#[test]
+fn metadata_past_its_limit_is_refused() {
+    let project = project("files = '*.sh'\nmetadata = '{stem}.meta'", "-- a.sh --\n");
+    project.write("a.meta", "tags=a\n".repeat(1001));
+    project.run("").exits(2).says("a.meta:1001").says("more than 1000 keys");
+}

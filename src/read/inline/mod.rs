@@ -103,6 +103,7 @@ impl Program<'_> {
         for (line, mark) in self.writer.syntax.scan(&self.source.content, &is_key) {
             let added = mark.and_then(|mark| {
                 let spec = Target::find(self.context, &mark.key)?.spec;
+                mark.engine.as_deref().map_or(Ok(()), |name| self.context.check_engine(name))?;
                 if stated::holds_lines(spec) && !mark.is_bare {
                     streams.entry(&spec.name).or_default().push(mark);
                     return Ok(());

@@ -9,7 +9,7 @@ use crate::config::template::is_name_char;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::read::escaped;
 use crate::read::lines::Line;
-use crate::text;
+use crate::{escapes, text};
 
 /// Without a bound, each marker in a row of `-` would be followed to the row's end.
 const LONGEST_KEY: usize = 100;
@@ -114,9 +114,10 @@ impl Style {
     }
 
     fn escape(&self, text: &[u8]) -> String {
-        let hide =
-            |text: String, delimiter: &String| text.replace(delimiter, &escaped::hex(delimiter.as_bytes()));
-        self.delimiters().fold(escaped::line(text), hide)
+        let hide = |text: String, delimiter: &String| {
+            text.replace(delimiter, &escapes::as_hex(delimiter.as_bytes()))
+        };
+        self.delimiters().fold(escapes::escape(text), hide)
     }
 }
 

@@ -23,6 +23,9 @@ use crate::{paths, text};
 /// The sidecar that holds the lines.
 const FIELD: &str = "metadata";
 
+/// A key can take time in proportion to the keys before it, or in YAML to its line.
+const MOST_KEYS: usize = 1000;
+
 static ENTRY: LazyLock<Arc<Regex>> = LazyLock::new(|| {
     Regex::new(r"(?-u)\A\s*(?<key>[^=\s][^=]*)=[ \t]*(?<value>.*?)\s*\z").expect("a valid regex").into()
 });
@@ -53,14 +56,9 @@ impl Reader for Metadata {
         for case in &mut found.cases {
             let files = case.fields.iter().filter(|it| &*it.name == FIELD && it.value == Value::File);
             for file in files.cloned().collect::<Vec<_>>() {
-                let content = match lines::read(context, &file.place.file) {
-                    Ok(content) => content,
-                    Err(problem) => {
-                        found.problems.push(problem);
-                        continue;
-                    }
-                };
-                for line in lines::of(&content).filter(|line| is_entry(line.text)) {
+                let content = read_file(context, &file.place.file);
+                let Ok(content) = content.map_err(|problem| found.problems.push(problem)) else { continue };
+                for line in entries(&content) {
                     let added = entry(context, &file, line).and_then(|field| add(context, case, field));
                     named.extend(added.map_err(|problem| found.problems.push(problem)).ok().flatten());
                 }
@@ -93,8 +91,17 @@ impl Metadata {
     }
 }
 
-fn is_entry(line: &[u8]) -> bool {
-    line.trim().first().is_some_and(|byte| *byte != b'#')
+fn read_file(context: &Context, file: &Arc<str>) -> Result<Vec<u8>> {
+    let content = lines::read(context, file)?;
+    if let Some(line) = entries(&content).nth(MOST_KEYS) {
+        let problem = Diagnostic::new(format!("this file has more than {MOST_KEYS} keys"));
+        return Err(problem.at(&Place::new(file.clone(), line.number)));
+    }
+    Ok(content)
+}
+
+fn entries(content: &[u8]) -> impl Iterator<Item = Line<'_>> {
+    lines::of(content).filter(|line| line.text.trim().first().is_some_and(|byte| *byte != b'#'))
 }
 
 fn entry(context: &Context, file: &Field, line: Line) -> Result<Field> {

@@ -7,11 +7,9 @@ use regex::Regex;
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::{Marker, TScalarStyle};
 
+use super::MOST_KEYS;
 use super::front_matter::{DEEPEST, Entry, Flaw};
 use crate::case::Value;
-
-/// Finding a key's offset takes time in proportion to its line.
-const MOST_KEYS: usize = 1000;
 
 static QUOTED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?s)\A(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')"#).expect("a valid regex"));

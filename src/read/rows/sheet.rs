@@ -129,11 +129,7 @@ impl Use {
             (None, None) => return Err(unknown_column(column, suite)),
         };
         let Target { spec, engine } = target;
-        let variants = suite.field("variant").into_iter().flat_map(|spec| &spec.values).map(String::as_str);
-        let mut known = context.engine_names().chain(variants);
-        if let Some(engine) = engine.as_deref().filter(|it| !known.any(|known| known == *it)) {
-            return Err(context.unknown_engine(engine));
-        }
+        engine.as_deref().map_or(Ok(()), |name| context.check_engine(name))?;
         let has_default = suite.defaults.iter().any(|default| default.field == spec.name);
         let is_stream = matches!(&*spec.name, "stdout" | "stderr" | "output");
         let hides_something = engine.is_some() || has_default || suite.compares_engines();

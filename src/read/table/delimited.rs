@@ -57,6 +57,7 @@ pub fn parse(input: &Input, separator: u8, known: &[&str]) -> Result<Parsed> {
         return Err(input.error(format!("two columns are named `{}`", twin.name), header));
     }
     check_titles(Scanner { input, dialect, at: input.start }, header.start, columns.len())?;
+    let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     let mut rows = Vec::new();
     while scanner.at < input.content.len() {
         if columns.len() > 1 && scanner.skip_comment() {
@@ -65,7 +66,7 @@ pub fn parse(input: &Input, separator: u8, known: &[&str]) -> Result<Parsed> {
         let record = scanner.record()?;
         let repeats_header = columns.len() > 1 && record.iter().map(|cell| cell.text.trim()).eq(&names);
         if filled(&record) > 0 && !repeats_header {
-            rows.push(row(input, dialect, &names, record)?);
+            rows.push(row(input, dialect, &names, width, record)?);
         }
     }
     Ok((columns, rows, Style::Delimited(dialect)))
@@ -127,9 +128,9 @@ fn check_titles(mut scanner: Scanner, header: usize, columns: usize) -> Result<(
     Ok(())
 }
 
-fn row(input: &Input, dialect: Dialect, names: &[String], record: Vec<Scanned>) -> Result<Row> {
+/// `width` leaves out the nameless columns at the end.
+fn row(input: &Input, dialect: Dialect, names: &[String], width: usize, record: Vec<Scanned>) -> Result<Row> {
     let span = record[0].span.start..record[record.len() - 1].span.end;
-    let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     let (found, separator) = (record.len(), text::visible(&[dialect.separator]));
     let miscount = |help: String| {
         let message = format!("this row has {}, and the table has {width}", text::count(found, "column"));

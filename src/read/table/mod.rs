@@ -10,6 +10,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use source::Source;
+pub(super) use toml::scalar as toml_scalar;
 
 use crate::case::{Change, Edit};
 use crate::diagnostic::{Diagnostic, Place, Result};

@@ -22,9 +22,6 @@ fn grow(input: &Input, value: Spanned<DeValue>) -> Tree {
     let span = value.span();
     let written = &input.content[span.clone()];
     let kind = match value.into_inner() {
-        DeValue::String(text) => {
-            Kind::Scalar(with_plain_line_ends(written).unwrap_or_else(|| text.into_owned()))
-        }
         DeValue::Array(items) => Kind::Array(items.into_iter().map(|item| grow(input, item)).collect()),
         DeValue::Table(table) => {
             let members = table.into_iter().map(|(key, value)| Member {
@@ -34,13 +31,19 @@ fn grow(input: &Input, value: Spanned<DeValue>) -> Tree {
             });
             Kind::Object(members.collect())
         }
-        DeValue::Integer(number) => Kind::Scalar(
-            i128::from_str_radix(number.as_str(), number.radix())
-                .map_or(written.to_owned(), |n| n.to_string()),
-        ),
-        _ => Kind::Scalar(written.to_owned()),
+        single => Kind::Scalar(scalar(single, written)),
     };
     Tree { span, kind }
+}
+
+/// The text of a single value: an integer in decimal, and anything else but a string as it is `written`.
+pub fn scalar(value: DeValue, written: &str) -> String {
+    match value {
+        DeValue::String(text) => with_plain_line_ends(written).unwrap_or_else(|| text.into_owned()),
+        DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
+            .map_or(written.to_owned(), |n| n.to_string()),
+        _ => written.to_owned(),
+    }
 }
 
 /// A string of several lines, as it would read had the file not been saved with CRLF.

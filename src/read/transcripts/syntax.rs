@@ -4,6 +4,7 @@ use bstr::{BString, ByteSlice};
 
 use super::kind::Kind;
 use crate::diagnostic::Result;
+use crate::escapes::escape;
 use crate::exec::terminal::{Prompt, PromptKind, Prompts};
 
 pub const DIRECTIVE: &str = "#! ";
@@ -97,7 +98,7 @@ impl Syntax {
 
     fn spell_line(&self, line: &[u8], may_be_plain: bool) -> Result<Vec<u8>, String> {
         if !line.is_utf8() || line.contains(&b'\r') {
-            return self.directive(&Kind::Bytes, line.escape_bytes().to_string().as_bytes());
+            return self.directive(&Kind::Bytes, escape(line).as_bytes());
         }
         let own = self.prefixes.iter().filter(|(_, kinds)| kinds[..] == [Kind::Text]);
         let mut prefixed = own.map(|(prefix, _)| [prefix.as_bytes(), line].concat());
