@@ -119,13 +119,14 @@ fn add(lines: &mut Vec<Line>, jobs: &[Job]) -> Result<()> {
         keys.map(|(ranges, at)| ((ranges.file.clone(), ranges.engine.clone()), at)).collect();
     for case in jobs.chunk_by(|(a, _), (b, _)| (&a.suite, &a.case) == (&b.suite, &b.case)) {
         for (job, engines) in case {
-            let home = |name: String| {
-                let (file, number) = name.rsplit_once('#')?;
-                let home = |engine: &str| homes.get(&(file.to_owned(), engine.to_owned()));
-                let at = home("").filter(|_| case.len() == engines.len()).or(home(&job.engine))?;
-                Some((*at, number.parse::<u32>().ok().filter(|it| it.to_string() == number)?))
+            let home = |engine: &str| {
+                list::spellings(&job.suite, &job.case).find_map(|name| {
+                    let (file, number) = name.rsplit_once('#')?;
+                    let at = homes.get(&(file.to_owned(), engine.to_owned()))?;
+                    Some((*at, number.parse::<u32>().ok().filter(|it| it.to_string() == number)?))
+                })
             };
-            match list::spellings(&job.suite, &job.case).find_map(home) {
+            match home("").filter(|_| case.len() == engines.len()).or_else(|| home(&job.engine)) {
                 Some((at, number)) => {
                     lines[at].ranges.iter_mut().for_each(|it| _ = it.numbers.insert(number))
                 }
