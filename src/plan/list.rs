@@ -14,6 +14,7 @@ use crate::text;
 
 /// For all the ranges of a file together, since a few bytes can spell any number.
 const MOST_IN_RANGES: usize = 1_000_000;
+const MOST_BYTES_IN_RANGES: usize = 64 << 20;
 
 #[derive(Debug, Default)]
 pub struct JobList {
@@ -30,11 +31,12 @@ impl JobList {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => None,
             read => Some(read.map_err(|error| Diagnostic::io("read", file, &error))?),
         };
-        let (mut entries, mut ranged) = (HashMap::default(), 0);
+        let (mut entries, mut ranged, mut bytes) = (HashMap::default(), 0, 0);
         for (number, line) in text::entries(content.as_deref().unwrap_or_default()) {
             let expanded = expand(line).map_err(|problem| problem.at(&Place::new(file, number)))?;
             ranged += expanded.len().saturating_sub(1);
-            if ranged > MOST_IN_RANGES {
+            bytes += expanded.iter().skip(1).map(String::len).sum::<usize>();
+            if ranged > MOST_IN_RANGES || bytes > MOST_BYTES_IN_RANGES {
                 return Err(bad_ranges().at(&Place::new(file, number)));
             }
             entries.extend(expanded.into_iter().map(|entry| (entry, number)));
@@ -128,8 +130,11 @@ impl Ranges {
         let Some(ranges) = words.split_whitespace().map(range).collect::<Option<Vec<_>>>() else {
             return Ok(None);
         };
-        let total: usize = ranges.iter().map(|range| range.clone().count()).sum();
-        if total > MOST_IN_RANGES || ranges.iter().any(|range| range.is_empty()) {
+        let total: usize = ranges.iter().map(|range| range.size_hint().0).sum();
+        if total > MOST_IN_RANGES
+            || total.saturating_mul(key.len()) > MOST_BYTES_IN_RANGES
+            || ranges.iter().any(|range| range.is_empty())
+        {
             return Err(bad_ranges());
         }
         let (file, engine) = key.trim().split_once(' ').unwrap_or((key.trim(), ""));
@@ -166,5 +171,7 @@ pub fn expand(line: &str) -> Result<Vec<String>> {
 }
 
 fn bad_ranges() -> Diagnostic {
-    Diagnostic::new(format!("a range must ascend, and all together span at most {MOST_IN_RANGES} cases"))
+    Diagnostic::new(format!(
+        "a range must ascend, and all together span at most {MOST_IN_RANGES} cases and 64 MiB of names"
+    ))
 }

@@ -16,6 +16,8 @@ use crate::judge::Source;
 use crate::{paths, sys, text};
 
 const DEEPEST: usize = 32;
+/// Names that each use the next one twice would otherwise take for ever.
+const MOST_LOOKUPS: usize = 100_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Data {
@@ -75,6 +77,8 @@ pub struct Scope<'a> {
     rules_seen: Cell<usize>,
     rule_results: RefCell<Vec<Option<bool>>>,
     depth: Cell<usize>,
+    /// For the outermost name that is being looked up.
+    lookups: Cell<usize>,
     /// The field whose `from` is being filled, which there means its own raw value.
     deriving: Cell<Option<&'a str>>,
 }
@@ -93,23 +97,30 @@ impl<'a> Scope<'a> {
             rules_seen: Cell::new(suite.rules.len()),
             rule_results: vec![None; suite.rules.len()].into(),
             depth: Cell::new(0),
+            lookups: Cell::new(0),
             deriving: Cell::new(None),
         }
     }
 
     pub fn get(&self, name: &str) -> Result<Resolved<'a>> {
-        if self.depth.replace(self.depth.get() + 1) > DEEPEST {
-            self.depth.set(self.depth.get() - 1);
-            return Err(
-                Diagnostic::new(format!("`{name}` is defined in terms of itself")).at(&self.suite.place)
-            );
+        let depth = self.depth.get();
+        self.lookups.set(if depth == 0 { 0 } else { self.lookups.get() + 1 });
+        let refuse = |message: String| Err(Diagnostic::new(message).at(&self.suite.place));
+        if depth > DEEPEST {
+            return refuse(format!("`{name}` is defined in terms of itself"));
         }
+        if self.lookups.get() > MOST_LOOKUPS {
+            return refuse(format!(
+                "a value that uses `{name}` is built from more than {MOST_LOOKUPS} others"
+            ));
+        }
+        self.depth.set(depth + 1);
         let resolved = match self.suite.field(name) {
             Some(spec) if self.deriving.get() == Some(name) => self.stated(spec, false),
             Some(spec) => self.field(spec),
             None => self.variable(name).map(Resolved::bare),
         };
-        self.depth.set(self.depth.get() - 1);
+        self.depth.set(depth);
         resolved
     }
 

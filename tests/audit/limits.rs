@@ -35,3 +35,13 @@ fn many_long_ranges_in_a_list_are_refused() {
     project.write("passing.txt", format!("main: {}\n", "1-900000 ".repeat(1000)));
     project.run("lint").exits(2).says("passing.txt:1").says("all together span at most");
 }
+
+#[test]
+fn a_few_lines_cannot_spell_endless_work() {
+    let doubled: String = (1..30).map(|n| format!("var.v{n} = '{{v{0}}}{{v{0}}}'\n", n - 1)).collect();
+    let config = format!("var.v0 = 'a'\n{doubled}{SH}env.BIG = '{{v29}}'");
+    Project::new(&config, "-- tests/a.sh --\n").run("lint").exits(2).says("more than 100000 others");
+    let project = Project::new(&format!("{SH}ratchet = 'list'"), "-- tests/a.sh --\n");
+    project.write("list", format!("{}: 1-900000\n", "a".repeat(400)));
+    project.run("lint").exits(2).says("list:1").says("64 MiB");
+}
