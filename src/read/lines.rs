@@ -27,21 +27,22 @@ impl Line<'_> {
     }
 }
 
-/// A file of lines. One whose lines end in carriage returns alone would read as a single line.
+/// A file of lines.
 pub fn read(context: &Context, file: &Arc<str>) -> Result<Vec<u8>> {
     let content = context.read(file)?;
-    let (message, help) = match content.contains(&b'\n') {
-        _ if is_utf16(&content) => ("this file is UTF-16", "save it as UTF-8"),
-        false if content.contains(&b'\r') => {
-            ("its lines end in a carriage return alone", "save it with LF or CRLF")
-        }
-        _ => return Ok(content),
-    };
-    Err(Diagnostic::new(message).help(help).at(&Place::new(file.clone(), 1)))
+    check(&content).map_err(|problem| problem.at(&Place::new(file.clone(), 1)))?;
+    Ok(content)
 }
 
-pub fn is_utf16(content: &[u8]) -> bool {
-    content.starts_with(b"\xff\xfe") || content.starts_with(b"\xfe\xff")
+/// Refuses text that [`of`] would misread.
+pub fn check(content: &[u8]) -> Result<()> {
+    if content.starts_with(b"\xff\xfe") || content.starts_with(b"\xfe\xff") {
+        Err(Diagnostic::new("this file is UTF-16").help("save it as UTF-8"))
+    } else if !content.contains(&b'\n') && content.contains(&b'\r') {
+        Err(Diagnostic::new("its lines end in a carriage return alone").help("save it with LF or CRLF"))
+    } else {
+        Ok(())
+    }
 }
 
 /// Whether the line above `at` ends in CRLF; on the first line, whether that does.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::Context;
+use super::{Context, lines};
 use crate::case::{Case, Value};
 use crate::diagnostic::{Place, Result};
 use crate::paths;
@@ -33,6 +33,15 @@ impl Source {
             Some(Value::Text(text)) => Self { content: text.to_vec(), start, is_writable: false },
             _ => Self { content: Vec::new(), start, is_writable: false },
         })
+    }
+
+    /// A program in UTF-16, or with bare carriage returns, may be a test of just that. It is refused
+    /// only if `first_field` finds a line that would have been read in a plain copy.
+    pub fn check_lines(&self, first_field: impl Fn(&[u8]) -> Option<usize>) -> Result<()> {
+        let Err(problem) = lines::check(&self.content) else { return Ok(()) };
+        let ascii: Vec<u8> = self.content.iter().copied().filter(|byte| (1..128).contains(byte)).collect();
+        let plain = ascii.replace("\r\n", "\n").replace("\r", "\n");
+        first_field(&plain).map_or(Ok(()), |line| Err(problem.at(&self.place(line))))
     }
 
     pub fn place(&self, line: usize) -> Place {

@@ -81,6 +81,10 @@ fn read_file(context: &Context, file: &Arc<str>, content: &[u8], cases: &mut Vec
         case.fields.shrink_to_fit();
         cases.push(case);
     }
+    if cases.len() == first {
+        let problem = Diagnostic::new("this file has no examples").at(&place(0));
+        return Err(problem.help("if it should have none, list it under the suite's `ignore`"));
+    }
     Ok(())
 }
 

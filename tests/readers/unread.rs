@@ -75,3 +75,32 @@ fn metadata_past_its_limit_is_refused() {
     project.write("a.meta", "tags=a\n".repeat(1001));
     project.run("").exits(2).says("a.meta:1001").says("more than 1000 keys");
 }
+
+#[test]
+fn bare_carriage_returns_hide_no_fields() {
+    for (key, fields) in
+        [("inline = '#'", "#@ exit: 1\r"), ("front_matter = 'yaml'", "# ---\r# exit: 1\r# ---\r")]
+    {
+        let project = project(&format!("files = '*.sh'\n{key}"), "");
+        project.write("a.sh", "# Only a comment.\r");
+        project.run("").exits(0);
+        project.write("a.sh", format!("#\r{fields}"));
+        project.run("").exits(2).says("a.sh:2").says("carriage return alone");
+    }
+}
+
+#[test]
+fn each_spec_has_examples() {
+    let files = "-- a.txt --\n``` example\n.\n```\n-- b.txt --\n``` Example\nfalse\n.\n```\n";
+    project("spec = '*.txt'", files).run("").exits(2).says("b.txt").says("has no examples");
+}
+
+#[test]
+fn bless_does_not_turn_a_checked_banner_into_a_title() {
+    let config = "[engine.it]\nrun = '{root}/repl'\nprompt = '> '\n[suite.main]\ntranscripts = '*.t'";
+    let files =
+        "-- repl --\n#!/bin/sh\necho new; printf '> '; read -r line || true\n-- a.t --\n#! text old\n";
+    let project = Project::new(config, files);
+    project.run("bless").exits(0);
+    assert_eq!(project.read("a.t"), "#! text new\n");
+}

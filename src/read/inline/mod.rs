@@ -12,7 +12,7 @@ use bstr::BString;
 
 use super::program::Source;
 use super::stated::{self, Target};
-use super::{Context, Found, Reader, lines};
+use super::{Context, Found, Reader};
 use crate::case::{Case, Field, Slot, Value};
 use crate::config::shape::{Key, Shape, either, key, list, table, texts};
 use crate::config::{Channel, CheckSpec, Compare, Extract, FieldSpec, Kind, Node};
@@ -92,13 +92,9 @@ impl Program<'_> {
     fn read(&mut self, problems: &mut Vec<Diagnostic>) {
         let mut streams: BTreeMap<&str, Vec<Mark>> = BTreeMap::new();
         let is_key = |word: &str| self.context.suite.field_for_key(word);
-        if lines::is_utf16(&self.source.content) {
-            let ascii: Vec<u8> =
-                self.source.content.iter().copied().filter(|byte| (1..128).contains(byte)).collect();
-            let problem = Diagnostic::new("this file is UTF-16, so its comments cannot be read")
-                .help("save it as UTF-8");
-            let first = self.writer.syntax.scan(&ascii, &is_key).into_iter().next();
-            problems.extend(first.map(|(line, _)| problem.at(&self.source.place(line))));
+        let first_mark = |text: &[u8]| Some(self.writer.syntax.scan(text, &is_key).first()?.0);
+        if let Err(problem) = self.source.check_lines(first_mark) {
+            return problems.push(problem);
         }
         for (line, mark) in self.writer.syntax.scan(&self.source.content, &is_key) {
             let added = mark.and_then(|mark| {

@@ -79,6 +79,7 @@ impl Format {
         source: &Source,
         slot: &dyn Fn(Option<String>) -> Arc<dyn Slot>,
     ) -> Result<()> {
+        source.check_lines(|text| Some(Block::find(self, text).ok()??.opening.number))?;
         let broken = |(message, line): Flaw| Diagnostic::new(message).at(&source.place(line));
         let Some(block) = Block::find(self, &source.content).map_err(broken)? else { return Ok(()) };
         let mut counter = LineCounter::new(block.text.as_bytes());

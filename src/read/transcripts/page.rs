@@ -102,7 +102,8 @@ fn session(context: &Context, syntax: &Arc<Syntax>, mut case: Case, passages: &[
         context,
         file: case.place.file.clone(),
         syntax: syntax.clone(),
-        outputs: vec![Spot { lines: Vec::new(), vacancy: start, frame }],
+        outputs: vec![Spot { lines: Vec::new(), vacancy: start, frame, is_in_preamble: true }],
+        first_step: 0,
         builder: Builder::new(context, case),
     };
     passages.iter().try_for_each(|passage| reading.passage(passage))?;
@@ -118,19 +119,22 @@ struct Reading<'a> {
     builder: Builder<'a>,
     /// One for each step.
     outputs: Vec<Spot>,
+    /// The step that was open when the passage began.
+    first_step: usize,
 }
 
 impl Reading<'_> {
     fn passage(&mut self, Passage { place, lines, frame }: &Passage) -> Result<()> {
         let mut has_statements = false;
         let end = lines.iter().rposition(|line| !line.text.trim().is_empty()).map_or(0, |last| last + 1);
-        let (mut rest, first_step) = (&lines[..end], self.builder.step());
+        let mut rest = &lines[..end];
+        self.first_step = self.builder.step();
         while let Some((line, after)) = rest.split_first() {
             let (syntax, place) = (self.syntax.clone(), Place::new(self.file.clone(), line.number));
             let mut span = line.start..line.next;
             rest = after;
             let (kinds, text) = match syntax.meaning(line.text) {
-                Meaning::Output | Meaning::Blank if self.builder.step() == first_step => {
+                Meaning::Output | Meaning::Blank if self.builder.step() == self.first_step => {
                     check_preamble(&syntax, line.text).map_err(|problem| problem.at(&place))?;
                     continue;
                 }
@@ -196,9 +200,16 @@ impl Reading<'_> {
             Arc::make_mut(&mut self.syntax).add_prompt(&unescape(text)?.to_str_lossy())?;
         }
         let step = self.builder.step();
-        self.outputs.resize(step + 1, Spot { lines: Vec::new(), vacancy: span.end, frame: frame.clone() });
+        let is_in_preamble = step == self.first_step;
+        let here = Spot { lines: Vec::new(), vacancy: span.end, frame: frame.clone(), is_in_preamble };
+        self.outputs.resize(step + 1, here.clone());
         if kinds.iter().any(Kind::is_exact) {
-            self.outputs[step].lines.push(span);
+            let output = &mut self.outputs[step];
+            // Bless writes at the first line, which can be in a later block than the input.
+            if output.lines.is_empty() {
+                *output = here;
+            }
+            output.lines.push(span);
         }
         Ok(())
     }
@@ -239,6 +250,8 @@ struct Spot {
     lines: Vec<Range<usize>>,
     vacancy: usize,
     frame: Arc<Frame>,
+    /// It is above its passage's first input, where plain lines are only a banner.
+    is_in_preamble: bool,
 }
 
 #[derive(Debug)]
@@ -249,12 +262,12 @@ struct Output {
 
 impl Slot for Output {
     fn write(&self, case: &Case, _: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
-        let Spot { lines, vacancy, frame } = &self.spot;
+        let Spot { lines, vacancy, frame, is_in_preamble } = &self.spot;
         let is_fence =
             |line: &[u8]| ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with_str(fence));
         let is_only_spaces = |line: &[u8]| !line.is_empty() && line.trim().is_empty();
         let is_fragile = |line: &[u8]| is_only_spaces(line) || (frame.is_fenced && is_fence(line));
-        let spelled = self.syntax.spell(value, |line| !is_fragile(line))?;
+        let spelled = self.syntax.spell(value, |line| !is_in_preamble && !is_fragile(line))?;
         let first = lines.first().cloned().unwrap_or(*vacancy..*vacancy);
         let others = lines.iter().skip(1).map(|line| frame.splice(case, content, line.clone(), b""));
         Ok([frame.splice(case, content, first, &spelled)].into_iter().chain(others).collect())
