@@ -96,3 +96,21 @@ fn a_cached_result_whose_output_is_gone_runs_again() {
     mock.state().blobs.clear();
     mock.run(&project, "").exits(0).ran("a b");
 }
+
+#[test]
+fn a_batched_engine_does_not_keep_its_peer_out_of_the_cache() {
+    let config = r#"
+        [engine.plain]
+        run = "cat {source}"
+        [engine.batched]
+        run = "cat"
+        stdin = "{source}"
+        batch = { input_end = ";", output_end = ";" }
+        [suite.main]
+        files = "*.in"
+        oracle = "plain"
+    "#;
+    let (mock, project) = (Mock::start(), Project::new(config, "-- a.in --\none\n-- b.in --\ntwo\n"));
+    mock.run(&project, "").exits(0).ran("a:plain a:batched b:plain b:batched");
+    mock.run(&project, "").exits(0).ran("a:batched b:batched");
+}

@@ -47,6 +47,20 @@ fn an_undeclared_file_is_an_error_and_never_a_rejection() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs tracing")]
+fn without_the_cache_only_jobs_in_trouble_are_traced_until_those_are_common() {
+    let (mock, project) =
+        (Mock::start(), Project::new(SH, "-- data --\n-- tests/0.sh --\necho warning >&2\n"));
+    // It does as well without the file, which only a trace shows it to look for.
+    project.write("tests/2.sh", "[ -f \"${0%/*}/../data\" ] || true\n");
+    mock.run(&project, "--no-cache").exits(0).never_says("not shipped");
+    project.write("tests/1.sh", "echo warning >&2\n");
+    project.write("tests/3.sh", "[ -f \"${0%/*}/../data\" ]\n");
+    let run = mock.run(&project, "--no-cache");
+    run.has("0=pass 1=pass 2=pass 3=error").says("note: `data` was not shipped");
+}
+
+#[test]
 fn a_job_that_cannot_be_traced_is_taken_at_its_word() {
     let files = "-- tests/a.sh --\necho > output; cat data/numbers\n-- data/numbers --\n";
     let project = Project::new(&format!("{SH}cwd = 'root'\n"), files);

@@ -19,6 +19,9 @@ use crate::sys::{self, signals::Cancel};
 
 type Failure = Box<dyn Error>;
 
+/// Tracing adds about a third to a job, so it is the cheaper way once one job in four runs twice.
+const RUNS_FOR_A_DOUBT: usize = 4;
+
 /// The exit status, if the command line is that of an action.
 pub fn run_if_asked(command_line: &[OsString]) -> Option<u8> {
     let [_, argument, version] = command_line else { return None };
@@ -79,7 +82,8 @@ fn run(mut pack: Pack, dir: PathBuf, machine: Arc<Machine>) -> Result<Results, F
         dir,
         root,
         toolchain: BTreeSet::new(),
-        traces_all: false,
+        runs: 0,
+        doubts: 0,
     };
     let mut seen: Vec<Seen> = pack.tasks.iter().map(|_| Seen::default()).collect();
     let (batched, single): (Vec<usize>, Vec<usize>) =
@@ -91,6 +95,13 @@ fn run(mut pack: Pack, dir: PathBuf, machine: Arc<Machine>) -> Result<Results, F
     Ok(Results { seen, toolchain: runner.toolchain.into_iter().collect() })
 }
 
+/// Only what a cache could serve is traced.
+fn trace(tasks: &mut [Task]) {
+    for task in tasks {
+        task.reuse.get_or_insert(Reuse { expectations: Default::default(), inputs: None });
+    }
+}
+
 struct Runner {
     local: Local,
     mode: Mode,
@@ -98,38 +109,40 @@ struct Runner {
     dir: PathBuf,
     root: PathBuf,
     toolchain: BTreeSet<Reading>,
-    traces_all: bool,
+    /// How many groups of tasks have run, and how many of those may have lacked a file.
+    runs: usize,
+    doubts: usize,
 }
 
 impl Runner {
-    /// Tracing has a price, so tasks that will not be cached start without it. The first that seems
-    /// to lack a file runs again to show which, and the rest of the pack is traced at once.
+    /// Tracing has a price, so tasks that will not be cached start without it. One that seems to
+    /// lack a file runs again to show which. While that is common, tasks are traced at once.
     fn run(&mut self, mut tasks: Vec<Task>) -> Vec<Seen> {
-        let was_traced = self.traces_all || tasks.iter().all(|task| task.reuse.is_some());
-        let mut seen = self.observe(&mut tasks);
+        if self.doubts > 1 && self.doubts * RUNS_FOR_A_DOUBT > self.runs {
+            trace(&mut tasks);
+        }
+        let mut seen = self.observe(&tasks);
         let has_ended = |seen: &Seen| {
             seen.steps.iter().all(|step| matches!(step.ending, Ending::Exit(_) | Ending::Signal(_)))
         };
-        if !was_traced
-            && seen.iter().all(has_ended)
-            && seen.iter().any(|seen| missing::is_troubled(&seen.steps))
-        {
-            self.traces_all = true;
-            for (first, second) in seen.iter_mut().zip(self.observe(&mut tasks)) {
+        let is_doubted =
+            seen.iter().all(has_ended) && seen.iter().any(|seen| missing::is_troubled(&seen.steps));
+        self.runs += 1;
+        self.doubts += usize::from(is_doubted);
+        if is_doubted && tasks.iter().any(|task| task.reuse.is_none()) {
+            trace(&mut tasks);
+            for (first, second) in seen.iter_mut().zip(self.observe(&tasks)) {
                 (first.absent, first.listed) = (second.absent, second.listed);
             }
         }
         seen
     }
 
-    fn observe(&mut self, tasks: &mut [Task]) -> Vec<Seen> {
-        for task in tasks.iter_mut().filter(|_| self.traces_all) {
-            task.reuse.get_or_insert(Reuse { expectations: Default::default(), inputs: None });
-        }
+    fn observe(&mut self, tasks: &[Task]) -> Vec<Seen> {
         let observations = self.local.run(&tasks.iter().collect::<Vec<_>>(), self.mode);
         observations
             .into_iter()
-            .zip(&*tasks)
+            .zip(tasks)
             .map(|(observation, task)| self.digest(observation, task))
             .collect()
     }
@@ -147,8 +160,7 @@ impl Runner {
                 _ => {}
             }
         }
-        // A session is one step with many outcomes.
-        let steps = task.steps.iter().chain(task.steps.last().into_iter().cycle());
+        let steps = (0..).map_while(|index| task.step_of(index));
         for (outcome, step) in seen.steps.iter().zip(steps).skip(traced) {
             let path = |word: &[u8]| {
                 sys::path(&step.dir).join(sys::path(&word.replace("$ROOT", sys::bytes(&self.root))))

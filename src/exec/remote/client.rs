@@ -74,7 +74,11 @@ impl Executor for Dispatcher {
         if mode != Mode::Fast {
             return remote.run(tasks, Way::Plain);
         }
-        remote.run(tasks, if tasks.iter().copied().all(is_cacheable) { Way::Cached } else { Way::Uncached })
+        let (cacheable, others): (Vec<&Task>, Vec<&Task>) = tasks.iter().partition(|task| is_cacheable(task));
+        let mut cacheable = remote.run(&cacheable, Way::Cached).into_iter();
+        let mut others = remote.run(&others, Way::Uncached).into_iter();
+        let next = |task: &&Task| if is_cacheable(task) { cacheable.next() } else { others.next() };
+        tasks.iter().filter_map(next).collect()
     }
 
     fn foresee(&mut self, task: &Task) {
