@@ -29,6 +29,8 @@ pub fn run(context: &Context, stage: &Stage, wanted: &Suites, position: usize) -
         world.env = stage.env.clone();
         let plan = Plan::new(&world, &selection(wanted, context.shard.as_ref(), position))?;
         if let Some(problems) = stage.optional.then(|| Preflight::check(&plan, false).err()).flatten() {
+            // A server that cannot say is no reason to skip the stage.
+            world.remote.as_ref().map_or(Ok(()), |remote| remote.check_answered())?;
             return Ok(Done::lacking(stage, &problems[0].message));
         }
         let options = Options { backend: clock, ..context.options };

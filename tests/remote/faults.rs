@@ -72,6 +72,10 @@ fn a_fault_does_not_pass_for_a_missing_optional_engine() {
         (Mock::start(), Project::new(&SH.replace("[suite", "optional = true\n[suite"), TWO));
     mock.inject("Execute", &[Fault::Refuse(Code::PermissionDenied)]);
     mock.run(&project, "").exits(2).says("PermissionDenied").never_says("skip");
+    let stages = "[stage.cases]\nsuites = 'main'\noptional = true\n[stage.other]\nrun = 'true'\n";
+    project.write("crosscheck.toml", format!("{SH}{stages}"));
+    mock.inject("Execute", &[Fault::Refuse(Code::PermissionDenied)]);
+    mock.run(&project, "gate").exits(2).says("PermissionDenied").never_says("SKIP");
 }
 
 #[test]
