@@ -66,14 +66,19 @@ fn random_bytes_get_a_verdict() {
         );
     }
     let run = project.run("");
-    assert!(
-        run.jobs()
-            .iter()
-            .all(|job| job["verdict"] == "fail" || job["reason"] == "the terminal cannot follow this output"),
-        "{}",
-        run.output
-    );
+    assert!(run.jobs().iter().all(|job| job["verdict"] == "fail"), "{}", run.output);
     run.never_says("\x1b");
+}
+
+#[test]
+fn an_emoji_that_widens_in_the_last_cell_of_the_screen_is_kept() {
+    let project = plain("", "terminal.size = '2x8'", "");
+    project.write("wraps", "1234567❤\u{fe0f}x\n");
+    project.write("returns", "1234567❤\u{fe0f}\x1b[A\x1b[8Gx\n\n");
+    let cat = |name| format!(">>> cat '{}/{name}'\n", project.root.display());
+    project.write("wraps.t", cat("wraps") + "1234567❤\u{fe0f}x\n");
+    project.write("returns.t", cat("returns") + "#! raw 1234567\n");
+    project.run("").exits(0).has("wraps=pass returns=pass");
 }
 
 #[test]

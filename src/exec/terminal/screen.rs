@@ -7,7 +7,7 @@ use std::num::NonZeroU16;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use bstr::ByteSlice;
+use bstr::{ByteSlice, ByteVec};
 
 use super::Size;
 use super::query::{Asked, Query};
@@ -21,6 +21,11 @@ const REST_OF_TAB: char = '\u{10ff00}';
 const PADDING: char = '\u{10ff01}';
 /// U+FFFD, which the emulator would drop.
 const REPLACEMENT: char = '\u{10ff02}';
+/// Asks for the emoji form of the character before it, which can make that one wide.
+const EMOJI_FORM: char = '\u{fe0f}';
+/// The same at the end of a row, where it must widen nothing: the emulator moves a character that no
+/// longer fits to the next row, and loses its place if that scrolls. It has no width, like the original.
+const NARROW_EMOJI_FORM: char = '\u{e01ef}';
 
 const TAB_WIDTH: u16 = 8;
 const CLEARS: [&[u8]; 2] = [b"\x1b[2J", b"\x1b[H\x1b[J"];
@@ -186,6 +191,7 @@ impl Screen {
             match last {
                 '\t' => self.tab(),
                 char::REPLACEMENT_CHARACTER => self.print(REPLACEMENT),
+                EMOJI_FORM if self.column() >= self.columns() => self.print(NARROW_EMOJI_FORM),
                 _ if last.is_ascii() => self.print(last),
                 _ => self.print_maybe_wide(last),
             }
@@ -198,7 +204,7 @@ impl Screen {
         }
     }
 
-    /// The emulator panics on a few sequences that cut a wide character in half.
+    /// The emulator unwraps what it assumes of wide characters, so a slip there would end the run.
     fn process(&mut self, bytes: &[u8]) {
         static QUIET: Once = Once::new();
         QUIET.call_once(|| {
@@ -306,8 +312,9 @@ fn restore(row: &str, text: &mut Vec<u8>) {
             (_, Ok(byte)) => text.push(byte),
             (REST_OF_TAB, _) if text.last() != Some(&b'\t') => text.push(b' '),
             (REST_OF_TAB | PADDING, _) => {}
-            (REPLACEMENT, _) => text.extend_from_slice("\u{fffd}".as_bytes()),
-            _ => text.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            (REPLACEMENT, _) => text.push_char(char::REPLACEMENT_CHARACTER),
+            (NARROW_EMOJI_FORM, _) => text.push_char(EMOJI_FORM),
+            _ => text.push_char(character),
         }
     }
 }
