@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
 
-use crate::case::{Case, Field, Value};
+use crate::case::{Case, Field, OwnSteps, Value};
 use crate::config::{CopySpec, FieldSpec, Setting, Suite, Template};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::plan::{Data, Scope};
@@ -91,6 +91,9 @@ pub fn source(scope: &Scope) -> Result<BString> {
     };
     let problem = |message: String| Diagnostic::new(message).at(&scope.case.place);
     match source {
+        None if matches!(scope.case.steps.as_deref(), Some(OwnSteps::Session(_))) => {
+            Err(problem("a transcript has no program to reduce".into()))
+        }
         None => Err(problem("this case has no `source`".into())),
         Some(text) if text.len() > super::LARGEST_INPUT => {
             Err(problem(format!("the source is over the limit of {} bytes", super::LARGEST_INPUT)))

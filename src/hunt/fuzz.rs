@@ -12,11 +12,12 @@ use super::reducer::Reducer;
 use super::search::{MOST_COUNTED, Search, Tally};
 use super::{Means, Problems, Subject, candidate, failure, save};
 use crate::case::{Case, Field, Value};
-use crate::config::Project;
 use crate::config::command::Env;
 use crate::config::fuzz::Fuzzer;
+use crate::config::{Engine, Project, Suite};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::judge::Verdict;
+use crate::plan::{Prepared, Scope, World};
 use crate::report::Conclusion;
 use crate::report::terminal::{BOLD, DIM, badge, paint};
 use crate::{cache, paths, read, text};
@@ -116,7 +117,7 @@ pub fn fuzz(
         details += &run.present(cause)?;
     }
     run.notes(&tally, &causes).iter().for_each(|note| _ = writeln!(details, "note: {note}"));
-    let doubt = doubt(&tally, fuzzer).filter(|_| !lab.is_cancelled());
+    let doubt = doubt(&lab, &tally, fuzzer).filter(|_| !lab.is_cancelled());
     doubt.iter().for_each(|problem| _ = writeln!(details, "{}", problem.render()));
     let conclusion = match doubt {
         _ if lab.is_cancelled() => Conclusion::Interrupted,
@@ -140,13 +141,37 @@ fn blank_subject(project: &Project, index: usize, means: Means) -> Result<(Subje
     let mut case = Case::new(model.name, Place::file(paths::join(dir, &file_name)));
     let timeout = fuzzer.timeout.map(|timeout| Value::Text(timeout.as_secs_f64().to_string().into()));
     case.fields.extend(timeout.map(|timeout| Field::new("timeout", timeout, fuzzer.place.clone())));
+    case.fields.extend(naming_fields(&world, suite));
     let engines = suite.engines.iter().map(|index| *index as u32).collect();
     let case = candidate::with_source(&case, "".into());
     Ok((Subject { suite: fuzzer.suite as u32, engines, case, file: None }, file_name))
 }
 
+/// The fields that the suite names its sources by, such as a block's language, from its first case.
+fn naming_fields(world: &World, suite: &Suite) -> Vec<Field> {
+    let template = suite.field(candidate::SOURCE).and_then(|source| source.save_as.as_ref());
+    let names: Vec<&str> = template.iter().flat_map(|template| template.names()).collect();
+    if names.iter().all(|name| suite.field(name).is_none()) {
+        return Vec::new();
+    }
+    let first = world.context(suite, None).read_suite().cases.into_iter().take(1);
+    first.flat_map(|case| case.fields).filter(|field| names.contains(&&*field.name)).collect()
+}
+
+/// Whether the engine's job is the same whatever the input.
+fn ignores_input(lab: &Lab, engine: &Engine) -> bool {
+    let [first, second] = ["1", "2"].map(|source| {
+        let case = candidate::with_source(lab.case(), source.into());
+        match Scope::new(lab.world, lab.suite(), engine, &case).prepare() {
+            Ok(Prepared::Run(job)) => Some(cache::digest_of(&job.task)),
+            _ => None,
+        }
+    });
+    first.is_some() && first == second
+}
+
 /// Why a run without findings would prove nothing.
-fn doubt(tally: &Tally, fuzzer: &Fuzzer) -> Option<Diagnostic> {
+fn doubt(lab: &Lab, tally: &Tally, fuzzer: &Fuzzer) -> Option<Diagnostic> {
     let (tried, accepted) = (tally.tried(), tally.passed + tally.failed);
     let problem = if accepted == 0 || (accepted as f64) < tried as f64 * fuzzer.min_accepted {
         let examples =
@@ -158,6 +183,12 @@ fn doubt(tally: &Tally, fuzzer: &Fuzzer) -> Option<Diagnostic> {
             .map(|(seed, reason)| format!("seed {seed}: {reason}"))
             .reduce(|all, line| all + "\n" + &line);
         problem
+    } else if let Some(engine) = lab.engines().find(|engine| ignores_input(lab, engine)) {
+        Diagnostic::new(format!(
+            "the engine `{}` never gets the input, so this run proves nothing",
+            engine.name
+        ))
+        .help("fuzzing needs engines that use `{source}`, in a command or as `stdin`")
     } else if tally.distinct.len() == 1 && tried >= MOST_REPEATS {
         Diagnostic::new("every input was the same, so this run proves nothing")
             .help("does the generator use `{seed}`?")
@@ -241,7 +272,7 @@ impl Run<'_> {
         let distinct = tally.distinct.len();
         let is_repetitive = (2..MOST_COUNTED).contains(&distinct) && (distinct as u64) < tally.tried() / 2;
         let notes = [
-            (self.lab.suite().engines.len() == 1)
+            (self.lab.engines().count() == 1)
                 .then(|| "with one engine, only crashes and hangs can be found".into()),
             is_repetitive.then(|| format!("only {distinct} inputs were distinct")),
             (unexplained > 0).then(|| {

@@ -9,7 +9,7 @@ use bstr::BString;
 use super::Problems;
 use super::failure::Finding;
 use crate::case::Case;
-use crate::config::{Command, Project, Suite};
+use crate::config::{Command, Engine, Project, Suite};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::{self, Action, Ending, Executor, Local, Machine, Mode, Observation, SCRATCH, Task};
 use crate::plan::{JobId, Plan, Scope, World};
@@ -107,13 +107,12 @@ impl<'w> Lab<'w> {
         &self.world.project.suites[self.subject.suite as usize]
     }
 
+    pub fn engines(&self) -> impl Iterator<Item = &'w Engine> {
+        self.subject.engines.iter().map(|index| &self.world.project.engines[*index as usize])
+    }
+
     pub fn scope<'a>(&'a self, case: &'a Case) -> Scope<'a> {
-        Scope::new(
-            self.world,
-            self.suite(),
-            &self.world.project.engines[self.subject.engines[0] as usize],
-            case,
-        )
+        Scope::new(self.world, self.suite(), self.engines().next().expect("a lab has an engine"), case)
     }
 
     pub fn is_cancelled(&self) -> bool {
@@ -122,7 +121,7 @@ impl<'w> Lab<'w> {
 
     /// For each engine, the most cases that one process of it serves.
     pub fn batch_sizes(&self) -> impl Iterator<Item = usize> {
-        self.subject.engines.iter().map(|index| match &self.world.project.engines[*index as usize].batch {
+        self.engines().map(|engine| match &engine.batch {
             Some(batch) if batch.is_limited => batch.size,
             Some(_) => LARGEST_BATCH,
             None => 1,

@@ -260,3 +260,11 @@ fn forbidden_output_is_a_finding_even_where_every_engine_rejects() {
     project.run("fuzz").exits(1).says("trips `forbid`");
     assert_eq!(found_words(&project), ["omega"]);
 }
+
+#[test]
+fn an_engine_that_never_gets_the_input_proves_nothing() {
+    let config = "[engine.a]\nrun = 'cat'\n[engine.b]\nrun = 'cat'\n[suite.toy]\nfiles = '*.toy'\n[fuzz.it]\ntokens = ['a', 'b']\ncount = 5\n";
+    Project::new(config, "").run("fuzz").exits(2).says("the engine `a` never gets the input");
+    let fed = config.replace("'cat'", "'cat'\nstdin = '{source}'");
+    Project::new(&fed, "").run("fuzz").exits(0).says("5 passed");
+}
