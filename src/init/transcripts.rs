@@ -13,7 +13,7 @@ const RESULT: &str = "\n;=>";
 /// Such files show no prompt, so any word and a `>` is taken for one.
 const ANY_PROMPT: &str = r"prompt = { pattern = '[^\s()<>]*> ' }";
 const RESULT_SYNTAX: &str =
-    r#"{ "" = "type", ";" = "note", ";=>" = "lines", ";/" = "pattern", ";>>> soft=True" = "unchecked" }"#;
+    r#"{ "" = "type", ";" = "note", ";=>" = "lines", ";/" = "pattern", ";>>> soft=True" = "soft" }"#;
 
 /// For the files of one area and extension.
 #[derive(Default)]

@@ -32,13 +32,15 @@ pub struct Expect<'a> {
     pub normalizers: Vec<&'a Normalizer>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct StepInfo {
     pub name: Arc<str>,
     /// Set where the case itself wrote the step.
     pub place: Option<Place>,
     /// Its stderr went into its stdout.
     pub merged: bool,
+    /// What its checks find is collected, and does not fail the job.
+    pub is_soft: bool,
 }
 
 #[derive(Debug)]

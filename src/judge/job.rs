@@ -4,7 +4,7 @@ use super::check::Examiner;
 use super::expect::{Check, Source, Steps, Want};
 use super::output::{self, Lack};
 use super::peer::Peer;
-use super::{Judgement, Mismatch, Status, Trial, Verdict, detect, shown};
+use super::{Judgement, Mark, Mismatch, Status, Trial, Verdict, detect, shown};
 use crate::config::{Channel, Effect};
 use crate::diagnostic::Place;
 use crate::exec::{CAUSE, Ending, Outcome};
@@ -264,14 +264,20 @@ impl Judge<'_> {
                     _ => {}
                 }
                 let place = place.clone().or_else(|| self.place(self.at));
-                self.judgement.mismatches.push(Mismatch {
-                    place,
-                    field: Some(check.field.name.clone()),
-                    ..mismatch
-                });
+                self.report(check, Mismatch { place, field: Some(check.field.name.clone()), ..mismatch });
             }
         }
         Ok(())
+    }
+
+    fn report(&mut self, check: &Check, mismatch: Mismatch) {
+        let is_soft = |step: &usize| self.trial.expect.steps.get(*step).is_some_and(|info| info.is_soft);
+        if matches!(&check.steps, Steps::Only(steps) if !steps.is_empty() && steps.iter().all(is_soft)) {
+            let place = mismatch.place.map_or_else(String::new, |place| format!("{place}: "));
+            self.judgement.marks.push(Mark { detector: "soft".into(), line: place + &mismatch.message });
+        } else {
+            self.judgement.mismatches.push(mismatch);
+        }
     }
 
     fn subject(&self, check: &Check) -> String {

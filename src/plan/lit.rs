@@ -60,7 +60,11 @@ impl Scope<'_> {
                 None => self.bash(shell::script(&runs[index..], pipefail), &mut env)?,
             };
             let name = base.name.clone();
-            steps.infos.push(StepInfo { name: name.clone(), place: Some(run.place.clone()), merged: false });
+            steps.infos.push(StepInfo {
+                name: name.clone(),
+                place: Some(run.place.clone()),
+                ..StepInfo::default()
+            });
             steps.run.push(Step { name, action, dir, env, timeout: base.timeout, artifacts: Vec::new() });
             if is_last {
                 break;

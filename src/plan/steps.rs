@@ -124,7 +124,7 @@ impl<'a> Scope<'a> {
             let step = if spec.cwd.is_some() { self.absolutely(fill) } else { fill() }?;
             steps.run.push(step);
             steps.shells.extend(matches!(spec.command, config::Command::Shell(_)).then_some(index));
-            steps.infos.push(StepInfo { name, place: None, merged: false });
+            steps.infos.push(StepInfo { name, ..StepInfo::default() });
         }
         Ok(steps)
     }

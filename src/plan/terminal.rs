@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::terminal::{Exchange, Session, Terminal, recorded};
 use crate::exec::{Action, environment};
 use crate::judge::StepInfo;
-use crate::read::transcripts::Dialogue;
+use crate::read::transcripts::{Dialogue, Turn};
 use crate::{paths, text};
 
 /// What the terminal behaves like.
@@ -48,9 +48,15 @@ impl Scope<'_> {
         steps.infos[last].merged = true;
         if let Some(dialogue) = dialogue {
             self.check_marker(&spec.terminal)?;
-            let place = dialogue.infos.last().and_then(|info| info.place.clone());
-            let end = StepInfo { name: program.into(), place, merged: true };
-            steps.infos.splice(last.., dialogue.infos.iter().cloned().chain([end]));
+            let place = dialogue.turns.last().map(|turn| turn.place.clone());
+            let end = StepInfo { name: program.into(), place, merged: true, is_soft: false };
+            let info = |turn: &Turn| StepInfo {
+                name: turn.name.clone(),
+                place: Some(turn.place.clone()),
+                merged: true,
+                is_soft: turn.is_soft,
+            };
+            steps.infos.splice(last.., dialogue.turns.iter().map(info).chain([end]));
             steps.first_own = last;
             // What the program must create is there when it has ended.
             let end = steps.infos.len() - 1;

@@ -108,9 +108,17 @@ not a session
 #[test]
 fn markdown_blocks_are_sessions_apart_or_together() {
     plain("", "", PAGE).run("").has("a#1=pass a#2=fail").says("a.md:11: stdout of");
-    plain("transcripts = { files = '*.md', join = true }", "", PAGE).run("").has("a=pass");
-    plain("transcripts = { files = '*.md', language = 'console' }", "", PAGE).run("").has("a#1=pass");
-    plain("transcripts = { files = '*.md', language = 'sh' }", "", PAGE).run("").exits(2).says("a.md:5");
+    plain("transcripts = { files = '*.md', one_session = true }", "", PAGE).run("").has("a=pass");
+    plain("transcripts = { files = '*.md', lang = 'console' }", "", PAGE).run("").has("a#1=pass");
+    plain("transcripts = { files = '*.md', lang = 'sh' }", "", PAGE).run("").exits(2).says("a.md:5");
+}
+
+#[test]
+fn a_check_for_one_engine_leaves_the_others_their_default() {
+    let other = "[engine.other]\nextends = 'plain'";
+    let files =
+        "-- a.t --\n>>> echo 1\n#! stdout[plain] 1\n-- b.t --\n>>> echo 1\n#! stdout_contains[other] 1\n";
+    plain("", other, files).run("").has("a:plain=pass a:other=fail b:plain=fail b:other=pass");
 }
 
 #[test]
@@ -118,7 +126,7 @@ fn a_project_keeps_its_own_syntax() {
     let suite = r#"
 defaults.stdout = false
 transcripts.files = "*.t"
-transcripts.syntax = { "" = "type", ";" = "note", ";=>" = "lines", ";/" = "pattern", ";soft" = "unchecked" }
+transcripts.syntax = { "" = "type", ";" = "note", ";=>" = "lines", ";/" = "pattern", ";soft" = "soft" }
 "#;
     let files = "
 -- right.t --
@@ -137,7 +145,9 @@ echo 33
 ;soft
 echo 1
 ";
-    plain(suite, "", files).run("").has("right=pass wrong=fail");
+    let project = plain(suite, "", files);
+    project.run("").has("right=pass wrong=fail").says("soft: right.t [plain]: right.t:9: stdout of `echo 1`");
+    assert_eq!(project.read(".crosscheck/collected/soft.log").lines().count(), 1);
 }
 
 const TABLE: &str =

@@ -10,7 +10,6 @@ use crate::config::{self, Channel, Setting, keystrokes};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::escapes::unescape;
 use crate::exec::terminal::{Exchange, Input, PromptKind, Until, recorded};
-use crate::judge::StepInfo;
 use crate::read::Context;
 use crate::read::stated::{self, Target};
 use crate::text;
@@ -19,7 +18,17 @@ use crate::text;
 #[derive(Debug)]
 pub struct Dialogue {
     pub exchanges: Vec<Exchange>,
-    pub infos: Vec<StepInfo>,
+    /// One for each exchange.
+    pub turns: Vec<Turn>,
+}
+
+/// How a session writes one of its steps.
+#[derive(Debug)]
+pub struct Turn {
+    pub name: Arc<str>,
+    pub place: Place,
+    /// Its checks are reported, and do not fail the job.
+    pub is_soft: bool,
 }
 
 /// What is gathered of a step before it can become fields.
@@ -32,7 +41,8 @@ struct Expected {
     lines: Option<(Vec<String>, Place)>,
     /// Something else speaks of the output, so it need not be empty.
     is_lifted: bool,
-    is_unchecked: bool,
+    /// The same, but only for these engines.
+    lifted_for: Vec<Arc<str>>,
 }
 
 pub struct Builder<'a> {
@@ -40,14 +50,14 @@ pub struct Builder<'a> {
     case: Case,
     dialogue: Dialogue,
     expected: Vec<Expected>,
-    /// Further steps are run, and their checks left out.
-    has_stopped_checking: bool,
+    /// The steps from here on are soft.
+    is_soft: bool,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(context: &'a Context<'a>, case: Case) -> Self {
-        let (dialogue, place) = (Dialogue { exchanges: Vec::new(), infos: Vec::new() }, case.place.clone());
-        let mut builder = Self { context, case, dialogue, expected: Vec::new(), has_stopped_checking: false };
+        let (dialogue, place) = (Dialogue { exchanges: Vec::new(), turns: Vec::new() }, case.place.clone());
+        let mut builder = Self { context, case, dialogue, expected: Vec::new(), is_soft: false };
         builder.begin(Exchange::default(), b"start", &place);
         builder.open().is_lifted = true;
         builder
@@ -125,7 +135,7 @@ impl<'a> Builder<'a> {
             Kind::Any => self.open().is_lifted = true,
             Kind::Restored => self.state(fields::MODES, Value::Text(BString::default()), place, None),
             Kind::Exit => self.state("exit", Value::Text(text.into()), place, None),
-            Kind::Unchecked => self.has_stopped_checking = true,
+            Kind::Soft => self.is_soft = true,
             Kind::Note => {}
             Kind::Field(key) => self.add_field(key, text, place)?,
         }
@@ -145,8 +155,8 @@ impl<'a> Builder<'a> {
     fn begin(&mut self, exchange: Exchange, name: &[u8], place: &Place) {
         let name = if name.is_empty() { "Enter".into() } else { text::brief(name, 60).into() };
         self.dialogue.exchanges.push(exchange);
-        self.dialogue.infos.push(StepInfo { name, place: Some(place.clone()), merged: true });
-        self.expected.push(Expected { is_unchecked: self.has_stopped_checking, ..Expected::default() });
+        self.dialogue.turns.push(Turn { name, place: place.clone(), is_soft: self.is_soft });
+        self.expected.push(Expected::default());
     }
 
     /// A field of the whole case.
@@ -160,9 +170,7 @@ impl<'a> Builder<'a> {
     }
 
     fn push_check(&mut self, step: usize, field: Field) {
-        if !self.expected[step].is_unchecked {
-            self.case.fields.push(Field { step: Some(step as u32), ..field });
-        }
+        self.case.fields.push(Field { step: Some(step as u32), ..field });
     }
 
     fn check_output(&mut self, name: &str, item: &[u8], place: &Place) {
@@ -243,7 +251,10 @@ impl<'a> Builder<'a> {
         };
         let field = target.field(value, place.clone(), None);
         if target.spec.check.as_ref().is_some_and(|check| check.artifact.is_none()) {
-            self.open().is_lifted = true;
+            match &field.engine {
+                Some(engine) => self.open().lifted_for.push(engine.clone()),
+                None => self.open().is_lifted = true,
+            }
             self.push_check(self.step(), field);
         } else {
             self.case.fields.push(field);
@@ -257,33 +268,50 @@ impl<'a> Builder<'a> {
             &*default.field == "stdout" && matches!(default.value, Setting::Flag(false))
         };
         let expects_silence = !self.context.suite.defaults.iter().any(is_off);
-        for step in 0..self.expected.len() {
-            let expected = &mut self.expected[step];
-            let (lines, input) = (expected.lines.take(), self.dialogue.infos[step].place.clone());
-            if let Some((exact, place)) = expected.exact_output(input.filter(|_| expects_silence)) {
-                self.push_check(
-                    step,
-                    Field { slot: slot(step), ..Field::new("stdout", Value::Text(exact), place) },
-                );
-            }
-            if let Some((lines, place)) = lines {
-                if lines.iter().all(|line| line.is_empty() || line == "(?:)")
-                    && !self.expected[step].is_unchecked
-                {
-                    return Err(Diagnostic::new("there is no text here, so this checks nothing").at(&place));
-                }
-                let pattern = Value::List(vec![format!("^{}$", lines.join(r"\n")).into()]);
-                self.push_check(step, Field::new("stdout_matches", pattern, place));
-            }
+        for (step, expected) in std::mem::take(&mut self.expected).into_iter().enumerate() {
+            self.finish_step(step, expected, expects_silence, slot(step))?;
         }
-        let is_check = |field: &Field| {
-            let spec = self.context.suite.field(&field.name);
-            spec.is_some_and(|spec| spec.is_expectation()) && &*field.name != fields::PROMPT_KIND
+        let can_fail = |field: &Field| {
+            let is_check = self.context.suite.field(&field.name).is_some_and(|spec| spec.is_expectation());
+            let is_soft = field.step.is_some_and(|step| self.dialogue.turns[step as usize].is_soft);
+            is_check && !is_soft && &*field.name != fields::PROMPT_KIND
         };
-        if !self.case.fields.iter().any(is_check) {
+        if !self.case.fields.iter().any(can_fail) {
             return Err(Diagnostic::new("this session checks nothing").at(&self.case.place));
         }
         Ok(Case { steps: Some(Arc::new(OwnSteps::Session(self.dialogue))), ..self.case })
+    }
+
+    fn finish_step(
+        &mut self,
+        step: usize,
+        mut expected: Expected,
+        expects_silence: bool,
+        slot: Option<Arc<dyn Slot>>,
+    ) -> Result<()> {
+        let Turn { place, is_soft, .. } = &self.dialogue.turns[step];
+        let (silent_at, is_soft) = (expects_silence.then(|| place.clone()), *is_soft);
+        let is_for_all = expected.exact.is_some() || expected.lifted_for.is_empty();
+        if let Some((exact, place)) = expected.exact_output(silent_at) {
+            let field = Field::new("stdout", Value::Text(exact), place);
+            if is_for_all {
+                self.push_check(step, Field { slot, ..field });
+            } else {
+                // A check for one engine says nothing of what the others print.
+                let engines = self.context.engine_names().map(Arc::from);
+                for engine in engines.filter(|engine| !expected.lifted_for.contains(engine)) {
+                    self.push_check(step, Field { engine: Some(engine), ..field.clone() });
+                }
+            }
+        }
+        let Some((lines, place)) = expected.lines else { return Ok(()) };
+        if lines.iter().any(|line| !line.is_empty() && line != "(?:)") {
+            let pattern = Value::List(vec![format!("^{}$", lines.join(r"\n")).into()]);
+            self.push_check(step, Field::new("stdout_matches", pattern, place));
+        } else if !is_soft {
+            return Err(Diagnostic::new("there is no text here, so this checks nothing").at(&place));
+        }
+        Ok(())
     }
 }
 

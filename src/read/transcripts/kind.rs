@@ -59,7 +59,7 @@ pub enum Kind {
     Any,
     Restored,
     Exit,
-    Unchecked,
+    Soft,
     Note,
     /// One of the suite's fields, by the key that names it.
     Field(String),
@@ -89,7 +89,7 @@ const NAMES: [(&str, Kind); 25] = [
     ("any", Kind::Any),
     ("restored", Kind::Restored),
     ("exit", Kind::Exit),
-    ("unchecked", Kind::Unchecked),
+    ("soft", Kind::Soft),
     ("note", Kind::Note),
 ];
 
@@ -124,7 +124,7 @@ impl Kind {
     }
 
     pub fn takes_text(&self) -> bool {
-        !matches!(self, Self::NoNewline | Self::Quiet | Self::Any | Self::Restored | Self::Unchecked)
+        !matches!(self, Self::NoNewline | Self::Quiet | Self::Any | Self::Restored | Self::Soft)
     }
 }
 

@@ -8,7 +8,7 @@ mod syntax;
 
 use std::sync::Arc;
 
-pub use dialogue::Dialogue;
+pub use dialogue::{Dialogue, Turn};
 
 use super::{Context, Found, Globs, Reader, stated};
 use crate::config::field::Split;
@@ -45,8 +45,8 @@ pub fn keys() -> Vec<Key> {
     keys.extend(terminal::prompt_keys("The prompt that the transcripts show, if not the engines'."));
     keys.extend([
         key("syntax", map(texts()), "For what a line starts with, the kinds of step or check that it is."),
-        key("language", texts(), "The Markdown blocks that are sessions; default those with a prompt."),
-        key("join", Shape::Flag, "The blocks of a Markdown page are one session."),
+        key("lang", texts(), "The Markdown blocks that are sessions; default those with a prompt."),
+        key("one_session", Shape::Flag, "The blocks of a Markdown page are one session."),
     ]);
     keys.extend(rows::keys());
     let shape = either([Shape::Text, list(Shape::Text), table(keys)]);
@@ -56,7 +56,7 @@ pub fn keys() -> Vec<Key> {
 pub fn load(suite: Node) -> Option<Box<dyn Reader>> {
     let node = suite.get("transcripts")?;
     let (origin, foreign): (_, &[&str]) = match node.get("table") {
-        Some(_) => (Origin::Rows(Rows::load(node)?), &["files", "prompt", "syntax", "language", "join"]),
+        Some(_) => (Origin::Rows(Rows::load(node)?), &["files", "prompt", "syntax", "lang", "one_session"]),
         None => (Origin::Files(Files::load(node)?), &["columns", "kinds", "paste"]),
     };
     for misplaced in foreign.iter().filter_map(|name| node.get(name)) {
@@ -84,8 +84,8 @@ impl Files {
             globs: Globs::of_reader(node)?,
             prompts: terminal::prompts(node),
             prefixes: own_kinds(node, "syntax"),
-            languages: node.texts_of("language"),
-            joins_blocks: node.is_set("join"),
+            languages: node.texts_of("lang"),
+            joins_blocks: node.is_set("one_session"),
         })
     }
 
