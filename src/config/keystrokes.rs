@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
+use super::terminal::{Input, QUERIES, Reply, Size};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::escapes::unescape;
-use crate::exec::terminal::{Input, Reply, Size, query};
 use crate::text;
 
 const PLAIN_KEYS: [(&str, &str); 9] = [
@@ -33,9 +33,9 @@ pub fn keys(spelled: &[u8]) -> Result<Vec<Input>> {
 
 /// Like [`keys`], with `answer` for the usual reply, or only `none`.
 pub fn reply(query: &str, spelled: &[u8]) -> Result<Reply> {
-    if !query::NAMES.contains(&query) {
+    if !QUERIES.contains(&query) {
         let problem = Diagnostic::new(format!("`{}` is not a query", text::brief(query.as_bytes(), 60)));
-        return Err(problem.suggest(query, query::NAMES));
+        return Err(problem.suggest(query, QUERIES));
     }
     let part = |word: &[u8]| if word == b"answer" { Ok(Input::Answer) } else { input(word) };
     let parts = match spelled.trim() {

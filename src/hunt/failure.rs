@@ -12,8 +12,7 @@ use super::lab::Jobs;
 use crate::config::Effect;
 use crate::exec::{self, Ending, Observation, Task};
 use crate::judge::Verdict;
-use crate::report::{diff, failure, terminal};
-use crate::schedule::Ran;
+use crate::report::{Ran, diff, failure, terminal};
 use crate::text;
 
 /// A smaller input may take this many times as long as the first, or else the least patience.

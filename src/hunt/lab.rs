@@ -13,8 +13,8 @@ use crate::config::{Command, Engine, Project, Suite};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::{self, Action, Ending, Executor, Local, Machine, Mode, Observation, SCRATCH, Task};
 use crate::plan::{JobId, Plan, Scope, World};
-use crate::report::Record;
-use crate::schedule::{self, Pool, Preflight, Ran};
+use crate::report::{Ran, Record};
+use crate::schedule::{self, Pool, Preflight};
 use crate::sys::signals::Cancel;
 use crate::{lock, text};
 

@@ -3,11 +3,10 @@
 use bstr::ByteSlice;
 
 use super::record::{Detail, Problem, hash};
-use super::{diff, kept, session};
+use super::{Ran, diff, kept, session};
 use crate::config::Channel;
 use crate::exec::{Outcome, scratch, script};
 use crate::judge::{Mismatch, Verdict};
-use crate::schedule::Ran;
 use crate::{paths, sys, text};
 
 const MOST_PROBLEMS: usize = 20;

@@ -2,10 +2,9 @@
 
 use std::sync::atomic::Ordering;
 
-use super::session;
+use super::{Ran, session};
 use crate::exec::scratch;
 use crate::paths;
-use crate::schedule::Ran;
 
 /// A run in which everything fails must not fill the disk. A rerun keeps the rest.
 const MOST_KEPT: usize = 200;

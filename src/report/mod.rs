@@ -8,6 +8,7 @@ mod file;
 mod format;
 mod github;
 mod kept;
+mod ran;
 mod record;
 mod session;
 mod summary;
@@ -18,6 +19,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use file::{Destination, Reports, write_collected};
+pub use ran::Ran;
 pub use record::{Detail, Problem, Record};
 pub use terminal::{Console, Terminal};
 

@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::Ran;
 use super::diff::Line;
 use crate::config::Channel;
 use crate::diagnostic::{Diagnostic, Place};
 use crate::exec::Outcome;
 use crate::judge::{Check, INTERRUPTED, Mark, Part, Verdict, Want};
 use crate::plan::{JobId, Plan};
-use crate::schedule::Ran;
 use crate::text;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

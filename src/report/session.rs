@@ -5,10 +5,11 @@ use std::fmt::Write;
 use bstr::{BString, ByteSlice};
 use serde_json::json;
 
-use crate::exec::terminal::{Input, Session, Size, recorded};
+use super::Ran;
+use crate::config::terminal::{Input, Size, recorded};
+use crate::exec::terminal::Session;
 use crate::exec::{Action, Outcome};
 use crate::judge::Steps;
-use crate::schedule::Ran;
 use crate::text;
 
 /// The session, and the index of its first outcome.

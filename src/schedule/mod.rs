@@ -18,12 +18,13 @@ pub use evidence::Claims;
 pub use history::History;
 pub use pool::Pool;
 pub use preflight::{Preflight, is_ci};
-pub use worker::{Ran, judge_case, standard, start};
+pub use worker::{judge_case, standard, start};
 
 use crate::diagnostic::Diagnostic;
 use crate::exec::{Executor, Local};
 use crate::judge::{INTERRUPTED, Verdict};
 use crate::plan::{JobId, Plan};
+pub use crate::report::Ran;
 use crate::report::{Observer, Record, Report};
 use crate::{lock, sys};
 use history::Past;

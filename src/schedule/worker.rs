@@ -5,17 +5,8 @@ use std::time::Instant;
 use super::{Preflight, Shared};
 use crate::exec::{Executor, Mode, Observation, Task};
 use crate::judge::{self, Judgement, Standard, Trial, Verdict};
-use crate::plan::{Job, JobId, Plan, Prepared};
-use crate::report::Record;
-
-/// A job that has run.
-pub struct Ran<'a> {
-    /// Its position in the plan.
-    pub index: u32,
-    pub job: Box<Job<'a>>,
-    pub observation: Observation,
-    pub judgement: Judgement,
-}
+use crate::plan::{JobId, Plan, Prepared};
+use crate::report::{Ran, Record};
 
 pub(super) struct Worker<'a> {
     pub shared: &'a Shared<'a>,

@@ -6,10 +6,11 @@ use std::time::Instant;
 use bstr::{BString, ByteSlice};
 use regex::bytes::Regex;
 
+use super::Session;
 use super::link::{Link, Sign, Stop};
 use super::screen::{Echo, Screen};
-use super::{Exchange, Input, Prompt, PromptKind, Prompts, Session, Terminal, Until, recorded};
 use crate::config::regex;
+use crate::config::terminal::{Exchange, Input, Prompt, PromptKind, Prompts, Terminal, Until, recorded};
 use crate::diagnostic::Diagnostic;
 use crate::exec::host::{Ended, Halt, Host, Spawn};
 use crate::exec::process::Limits;

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::query::Query;
 use super::screen::Screen;
-use super::{Input, Reply, Size, Terminal};
+use crate::config::terminal::{Input, Reply, Size, Terminal};
 use crate::exec::Ending;
 use crate::exec::host::{Child, Ended, Halt, Host, Spawn};
 use crate::exec::process::Limits;

@@ -1,29 +1,12 @@
 //! What programs ask a terminal, and what it answers unless a test says otherwise.
 
-use super::Size;
-
-/// What a test can script.
-pub const NAMES: [&str; 14] = [
-    "cursor",
-    "status",
-    "attributes",
-    "model",
-    "version",
-    "size",
-    "pixels",
-    "cell",
-    "foreground",
-    "background",
-    "cursor-colour",
-    "palette",
-    "keyboard",
-    "mode",
-];
+use crate::config::terminal::Size;
 
 const WHITE: &str = "rgb:ffff/ffff/ffff";
 const BLACK: &str = "rgb:0000/0000/0000";
 
 pub struct Query {
+    /// One of those that a test can script.
     pub name: &'static str,
     /// Empty for what this terminal does not support.
     pub answer: String,

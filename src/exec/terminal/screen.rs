@@ -9,8 +9,8 @@ use std::sync::Once;
 
 use bstr::{ByteSlice, ByteVec};
 
-use super::Size;
 use super::query::{Asked, Query};
+use crate::config::terminal::Size;
 
 /// A screen has no cell for a tab or an invalid byte, so private-use characters stand in for them:
 /// this one plus the byte.

@@ -6,10 +6,10 @@ use bstr::{BString, ByteSlice};
 
 use super::kind::{Kind, fields};
 use crate::case::{Case, Field, OwnSteps, Slot, Value};
+use crate::config::terminal::{Exchange, Input, PromptKind, Until, recorded};
 use crate::config::{self, Channel, Setting, keystrokes};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::escapes::unescape;
-use crate::exec::terminal::{Exchange, Input, PromptKind, Until, recorded};
 use crate::read::Context;
 use crate::read::stated::{self, Target};
 use crate::text;

@@ -8,7 +8,7 @@ use crate::text;
 /// The expectations that only a terminal has.
 pub mod fields {
     use crate::config::Kind;
-    use crate::exec::terminal::recorded;
+    use crate::config::terminal::recorded;
 
     pub const SCREEN: &str = "screen";
     pub const PROMPT: &str = "prompt";

@@ -3,9 +3,9 @@
 use bstr::{BString, ByteSlice};
 
 use super::kind::Kind;
+use crate::config::terminal::{Prompt, PromptKind, Prompts};
 use crate::diagnostic::Result;
 use crate::escapes::escape;
-use crate::exec::terminal::{Prompt, PromptKind, Prompts};
 
 pub const DIRECTIVE: &str = "#! ";
 /// As a directive's name: one more line of the text of the directive before.

@@ -1,12 +1,17 @@
 //! An engine's `prompt`, and the terminal that it then runs on.
 
+mod exchange;
+mod prompt;
+
+pub use exchange::{Exchange, Input, QUERIES, Reply, Size, Terminal, Until, recorded};
+pub use prompt::{Prompt, PromptKind, Prompts};
+
 use super::document::Node;
 use super::keystrokes;
 use super::shape::{Key, Shape, either, key, list, map, table};
 use super::template::Template;
 use super::variable::Setting;
 use crate::diagnostic::Diagnostic;
-use crate::exec::terminal::{Input, Prompt, PromptKind, Size, Terminal};
 
 /// The same in every run, so that the cache can serve the job.
 const UNIQUE_PROMPT: &str = "crosscheck-5e1f9a> ";
