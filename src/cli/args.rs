@@ -63,10 +63,10 @@ impl Command {
     /// Its options for running, if it can run its jobs on a cluster.
     pub fn remote_exec(&mut self) -> Option<&mut ExecArgs> {
         match self {
-            Self::Run(RunArgs { exec, list: false, .. })
-            | Self::Gate(GateArgs { exec, list: false, .. })
-            | Self::Bless(BlessArgs { exec, .. })
-            | Self::Ratchet(RatchetArgs { exec, .. }) => Some(exec),
+            Self::Run(RunArgs { exec, output, .. }) | Self::Gate(GateArgs { exec, output, .. }) => {
+                (!output.list).then_some(exec)
+            }
+            Self::Bless(BlessArgs { exec, .. }) | Self::Ratchet(RatchetArgs { exec, .. }) => Some(exec),
             _ => None,
         }
     }
@@ -152,13 +152,21 @@ pub struct RunArgs {
     pub select: SelectArgs,
     #[command(flatten)]
     pub exec: ExecArgs,
-    /// Start no more jobs after a failure
+    #[command(flatten)]
+    pub output: OutputArgs,
+}
+
+/// What `run` and `gate` both take.
+#[derive(Clone, Debug, Default, Args)]
+#[command(next_help_heading = "Results")]
+pub struct OutputArgs {
+    /// Start nothing more after a failure
     #[arg(long, value_parser = BoolishValueParser::new())]
     pub fail_fast: bool,
     /// Also write a report: json, junit, tap, html or events; - is stdout
     #[arg(long, value_name = "FORMAT=FILE", value_parser = Destination::parse)]
     pub report: Vec<Destination>,
-    /// Show the jobs in place of running them
+    /// Show what would run, and run nothing
     #[arg(long, value_parser = BoolishValueParser::new())]
     pub list: bool,
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
-use super::args::ExecArgs;
+use super::args::{ExecArgs, OutputArgs};
 use super::{Outcome, Problems, Session};
 use crate::diagnostic::Diagnostic;
 use crate::gate::{self, Choice, Context, Lineup, Progress};
 use crate::plan::Shard;
-use crate::report::{self, Conclusion, Console, Destination, Reports};
+use crate::report::{self, Conclusion, Console, Reports};
 use crate::schedule::Options;
 
 #[derive(Debug, Args)]
@@ -30,19 +30,12 @@ pub struct GateArgs {
     /// Replace the seed of each fixed point that holds
     #[arg(long, value_parser = BoolishValueParser::new())]
     pub update_seed: bool,
-    /// Start no more stages after a failure
-    #[arg(long, value_parser = BoolishValueParser::new())]
-    pub fail_fast: bool,
-    /// Also write a report; - is stdout
-    #[arg(long, value_name = "FORMAT=FILE", value_parser = Destination::parse)]
-    pub report: Vec<Destination>,
-    /// Show the stages in place of running them
-    #[arg(long, value_parser = BoolishValueParser::new())]
-    pub list: bool,
     #[command(flatten)]
     pub shard: ShardArgs,
     #[command(flatten)]
     pub exec: ExecArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
 }
 
 #[derive(Clone, Debug, Default, Args)]
@@ -65,17 +58,17 @@ impl ShardArgs {
 pub fn gate(session: &Session, args: &GateArgs) -> Outcome {
     // Before the reports are opened: one may be the timings, and a new file is a change to git.
     let (lineup, shard) = choose(session, args)?;
-    if args.list {
+    if args.output.list {
         lineup.to_run().for_each(|name| Console::default().print(crate::text::visible(name.as_bytes())));
         return Ok(Conclusion::Green);
     }
-    let mut reports = Reports::open(&args.report, &session.project.root)?;
+    let mut reports = Reports::open(&args.output.report, &session.project.root)?;
     let console = reports.console();
     let pool = session.pool(&args.exec);
     let context = Context {
         project: &session.project,
         cancel: &session.cancel,
-        options: Options { fail_fast: args.fail_fast, ..session.options(&args.exec, &pool) },
+        options: Options { fail_fast: args.output.fail_fast, ..session.options(&args.exec, &pool) },
         world: &|cancel| session.world_until(Some(&args.exec), cancel),
         own_project: &|| Session::load_project(&session.args, &session.cwd),
         scratch: args.exec.scratch_dir.as_deref(),

@@ -12,7 +12,7 @@ use crate::schedule;
 use crate::text;
 
 pub fn run(session: &Session, args: &RunArgs) -> Outcome {
-    if args.list {
+    if args.output.list {
         return list(session, &args.select, false);
     }
     let report = run_in(session, &session.world(Some(&args.exec))?, args)?;
@@ -24,10 +24,11 @@ pub fn run(session: &Session, args: &RunArgs) -> Outcome {
 pub fn run_in(session: &Session, world: &World, args: &RunArgs) -> Result<Report, Problems> {
     // Planned first, since the timings may be in the very file that a report is about to replace.
     let plan = session.plan(world, &args.select)?;
-    let mut reports = Reports::open(&args.report, &session.project.root)?;
+    let mut reports = Reports::open(&args.output.report, &session.project.root)?;
     let pool = session.pool(&args.exec);
     let mut terminal = session.terminal(reports.console(), &args.exec);
-    let options = schedule::Options { fail_fast: args.fail_fast, ..session.options(&args.exec, &pool) };
+    let options =
+        schedule::Options { fail_fast: args.output.fail_fast, ..session.options(&args.exec, &pool) };
     let mut report = schedule::run(&plan, options, &mut (&mut terminal, &mut reports))?;
     report::write_collected(&session.project, &report);
     reports.finish(&mut report);

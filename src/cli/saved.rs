@@ -16,7 +16,7 @@ pub struct MergeArgs {
     /// The JSON report of each shard
     #[arg(value_name = "FILE", required = true)]
     pub shard_report: Vec<PathBuf>,
-    /// Also write a report; - is stdout
+    /// Also write a report: json, junit, tap, html or events; - is stdout
     #[arg(long, value_name = "FORMAT=FILE", value_parser = Destination::parse)]
     pub report: Vec<Destination>,
     /// Show every failure in full
@@ -43,8 +43,7 @@ pub fn merge(args: &MergeArgs, cwd: &Path) -> Outcome {
     reports.finish(&mut report);
     Terminal::new(console, args.verbose, "crosscheck".into()).finish(&report);
     let conclusion = report.conclusion();
-    // The process is about to end, and freeing each job would take a tenth of its time.
-    std::mem::forget(report);
+    crate::drop_later(report);
     Ok(conclusion)
 }
 

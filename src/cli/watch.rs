@@ -44,7 +44,7 @@ pub fn watch(mut session: Session, args: &WatchArgs) -> Outcome {
             Ok(inputs) => watch.add_inputs(inputs, &session.project.root).map_err(failed)?,
             Err(problems) => {
                 print_problems(&problems);
-                Reports::abandon(&args.run.report, &problems, session.cancel.is_raised());
+                Reports::abandon(&args.run.output.report, &problems, session.cancel.is_raised());
             }
         }
         let mut changed = watch.changes_during_round();

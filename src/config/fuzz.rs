@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::command::{self, Command};
 use super::grammar::Grammar;
-use super::shape::{Key, Shape, either, key, list, map, table, texts};
+use super::shape::{Key, Shape, either, key, list, map};
 use super::{Node, Project, names};
 use crate::diagnostic::{Diagnostic, Place};
 
@@ -49,18 +49,17 @@ pub struct Weighted<T> {
 }
 
 pub(super) fn keys() -> Vec<Key> {
-    let command = || either([texts(), table(command::command_keys())]);
     let choices = || either([list(Shape::Text), map(Shape::Number)]);
     vec![
         key("suite", Shape::Text, "The suite whose engines run the inputs; default the only one."),
-        key("generate", command(), "A command that prints the input for `{seed}`."),
+        key("generate", command::shape(), "A command that prints the input for `{seed}`."),
         key("tokens", choices(), "Pieces to string together: an array, or a table of their weights."),
         key("length", Shape::Number, "The most tokens in an input; default 20."),
         key("separator", Shape::Text, "What stands between tokens; default nothing."),
         key("grammar", map(either([Shape::Text, choices()])), "Rules, from `start`; `{name}` uses a rule."),
         key("depth", Shape::Number, "How deep rules nest before they take the shortest way out; default 10."),
         key("mutate", Shape::Flag, "Mutate and splice the suite's own cases."),
-        key("valid", command(), "A command that fails if `{source}` must be discarded."),
+        key("valid", command::shape(), "A command that fails if `{source}` must be discarded."),
         key("seed", Shape::Number, "The first input's seed; default a random one, and 1 in a gate."),
         key("count", Shape::Number, "How many inputs to try; default 1000, unless `time` is set."),
         key("time", Shape::Number, "Seconds to search for."),
@@ -85,7 +84,7 @@ impl Fuzzer {
         let inputs = Inputs::load(node);
         let mut uses = node.take_uses();
         uses.retain(|found| found.name != SEED);
-        let valid = node.get("valid").and_then(load_command);
+        let valid = node.get("valid").and_then(Command::load);
         uses.extend(node.take_uses());
         let suite = suite(node, project)?;
         names::check_uses(node, project, &project.suites[suite..=suite], &uses);
@@ -125,7 +124,7 @@ impl Inputs {
         };
         let value = node.get(source)?;
         Some(match source {
-            "generate" => Self::Command(load_command(value)?),
+            "generate" => Self::Command(Command::load(value)?),
             "tokens" => Self::Tokens {
                 tokens: choices(value, |text, _| Some(text.to_owned())),
                 length: node.get("length").and_then(|length| at_most(length, MOST_TOKENS)).unwrap_or(20),
@@ -161,10 +160,6 @@ fn at_most(node: Node, limit: usize) -> Option<usize> {
     node.accept(
         (count <= limit).then_some(count).ok_or_else(|| Diagnostic::new(format!("the limit is {limit}"))),
     )
-}
-
-fn load_command(node: Node) -> Option<Command> {
-    if node.is_table() { Command::of(node) } else { Command::words(node) }
 }
 
 fn suite(node: Node, project: &Project) -> Option<usize> {

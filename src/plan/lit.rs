@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::scope::{Data, Scope};
+use super::scope::{Data, Scope, own_binary};
 use super::steps::Steps;
 use crate::config::Template;
 use crate::config::template::Part;
@@ -75,9 +75,8 @@ impl Scope<'_> {
 
     /// Also puts the built-in tools first on the `PATH`.
     fn bash(&self, script: BString, env: &mut Vec<BString>) -> Result<Action> {
-        let own =
-            std::env::current_exe().map_err(|error| Diagnostic::io("find", "crosscheck itself", &error))?;
-        let links = lit::tools::NAMES.map(|name| (name, SeedContent::Link(sys::bytes(&own).into())));
+        let own = own_binary()?;
+        let links = lit::tools::NAMES.map(|name| (name, SeedContent::Link(own.clone())));
         let files = links.into_iter().chain([("prelude", SeedContent::Bytes(shell::PRELUDE.into()))]);
         let seed = |(name, content)| Seed { path: format!("../home/{TOOLS}/{name}").into(), content };
         self.seeds.borrow_mut().extend(files.map(seed));
