@@ -63,6 +63,7 @@ pub fn gate(session: &Session, args: &GateArgs) -> Outcome {
         return Ok(Conclusion::Green);
     }
     let mut reports = Reports::open(&args.output.report, &session.project.root)?;
+    reports.start_uncounted();
     let console = reports.console();
     let pool = session.pool(&args.exec);
     let context = Context {

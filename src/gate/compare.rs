@@ -1,12 +1,9 @@
 //! What changed from one report to another.
 
-use std::fmt::Write;
-use std::time::Duration;
-
 use foldhash::HashMap;
 
-use crate::judge::{INTERRUPTED, Verdict};
-use crate::report::terminal::{BOLD, GREEN, RED, paint};
+use crate::judge::Verdict;
+use crate::report::terminal::{GREEN, RED, paint, section, time};
 use crate::report::{Record, Report};
 use crate::text;
 
@@ -61,7 +58,7 @@ impl Changes {
         self.added += usize::from(old.is_none());
         let was = old.map(|old| old.verdict);
         match new.verdict {
-            _ if &*new.reason == INTERRUPTED => {}
+            _ if new.is_interrupted() => {}
             Verdict::Skip if was.is_some_and(|was| was != Verdict::Skip) => self.dropped.push(line()),
             Verdict::Pass if was.is_some_and(|was| was != Verdict::Pass) => self.passing.push(line()),
             verdict if !verdict.is_green() && was.map_or(new.counts, Verdict::is_green) => {
@@ -74,10 +71,8 @@ impl Changes {
             return;
         };
         if new.seconds > old.seconds * SLOWER_BY && new.seconds > old.seconds + NOISE_SECONDS {
-            let time =
-                |job: &Record| text::seconds(Duration::try_from_secs_f32(job.seconds).unwrap_or_default());
-            self.slower
-                .push((new.seconds - old.seconds, format!("{}: {} -> {}", title(new), time(old), time(new))));
+            let line = format!("{}: {} -> {}", title(new), time(old.seconds), time(new.seconds));
+            self.slower.push((new.seconds - old.seconds, line));
         }
     }
 
@@ -90,13 +85,9 @@ impl Changes {
             ("Slower", &slower),
         ];
         let most = if verbose { usize::MAX } else { MOST_LISTED };
-        let mut out = String::new();
-        for (title, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
-            _ = writeln!(out, "{}", paint(BOLD, title));
-            lines.iter().take(most).for_each(|line| _ = writeln!(out, "  {line}"));
-            if lines.len() > most {
-                _ = writeln!(out, "  and {} more, which `--verbose` shows", lines.len() - most);
-            }
+        let mut out = sections.map(|(title, lines)| section(title, lines, most)).concat();
+        if sections.iter().any(|(_, lines)| lines.len() > most) {
+            out += "`--verbose` lists them all.\n";
         }
         let totals = sections.map(|(title, lines)| format!("{} {}", lines.len(), title.to_lowercase()));
         let style = if self.failing.is_empty() { GREEN } else { RED };

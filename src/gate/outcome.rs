@@ -78,6 +78,7 @@ impl Done {
             seconds: self.seconds,
             start: self.start,
             worker: 0,
+            timeout: 0.0,
             detail: Some(Box::new(detail)),
             answer: 0,
         }

@@ -1,49 +1,37 @@
 //! A gate as a person follows it: a line for each stage that ends, and a sign of life between.
 
-use std::io::IsTerminal;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
-
-use indicatif::ProgressBar;
 
 use super::outcome::{self, Done};
 use super::select::Lineup;
 use crate::config::stage::Stage;
 use crate::judge::{INTERRUPTED, Verdict};
-use crate::report::terminal::{BOLD, DIM, GREEN, RED, badge, paint};
-use crate::report::{Conclusion, Console, Observer, Record, Report};
+use crate::report::terminal::{BOLD, DIM, GREEN, RED, badge, paint, time};
+use crate::report::{Conclusion, Console, Observer, Record, Report, Status};
 use crate::{lock, text};
-
-/// How often a log shows that the gate is alive.
-const HEARTBEAT: Duration = Duration::from_secs(30);
 
 pub struct Progress<'a> {
     lineup: &'a Lineup<'a>,
     /// Hears of each job and stage as it ends.
     follower: Mutex<&'a mut dyn Observer>,
-    console: Console,
+    status: Status,
     verbose: bool,
     width: usize,
-    spinner: Option<ProgressBar>,
     state: Mutex<State>,
 }
 
+#[derive(Default)]
 struct State {
     /// Each with its jobs that are done and planned.
     running: Vec<(String, [usize; 2])>,
     finished: Vec<(String, Verdict)>,
-    last_line: Instant,
 }
 
 impl<'a> Progress<'a> {
     pub fn new(console: Console, verbose: bool, lineup: &'a Lineup, follower: &'a mut dyn Observer) -> Self {
-        // Suites are planned as the gate goes, so the number of jobs is not known.
-        follower.start(0);
         let width = lineup.entries.iter().map(|entry| entry.stage.name.chars().count()).max().unwrap_or(0);
-        let spinner = std::io::stderr().is_terminal().then(ProgressBar::new_spinner);
-        spinner.iter().for_each(|spinner| spinner.enable_steady_tick(Duration::from_millis(200)));
-        let state = State { running: Vec::new(), finished: Vec::new(), last_line: Instant::now() };
-        Self { lineup, follower: follower.into(), console, verbose, width, spinner, state: state.into() }
+        let status = Status::new(console, None);
+        Self { lineup, follower: follower.into(), status, verbose, width, state: Mutex::default() }
     }
 
     pub(super) fn start(&self, stage: &Stage) {
@@ -66,11 +54,11 @@ impl<'a> Progress<'a> {
         let gap = " ".repeat("TIMEOUT".len().saturating_sub(done.verdict.name().len()));
         let time = match done.verdict {
             Verdict::Skip => String::new(),
-            _ => text::seconds(Duration::from_secs_f32(done.seconds)),
+            _ => time(done.seconds),
         };
         let (name, time) = (text::visible(name.as_bytes()), paint(DIM, format!("{time:>7}")));
         let gap_after = if done.reason.is_empty() { "" } else { "  " };
-        self.line(format!(
+        self.status.print(format!(
             "{}{gap} {name:1$} {time}{gap_after}{2}",
             badge(done.verdict),
             self.width,
@@ -78,26 +66,18 @@ impl<'a> Progress<'a> {
         ));
         // This shard's report has no record of the stage, so its log would be shown nowhere else.
         for (_, excerpt) in done.detail.excerpts.iter().filter(|_| !entry.is_ours) {
-            excerpt.lines().for_each(|line| self.line(format!("    {line}")));
+            excerpt.lines().for_each(|line| self.status.print(format!("    {line}")));
         }
         self.tick();
     }
 
     pub(super) fn tick(&self) {
-        let state = lock(&self.state);
         let describe = |(name, [done, planned]): &(String, [usize; 2])| match planned {
             0 => name.clone(),
             _ => format!("{name} ({done}/{planned})"),
         };
-        let running =
-            text::visible(state.running.iter().map(describe).collect::<Vec<_>>().join(", ").as_bytes());
-        let is_due = state.last_line.elapsed() > HEARTBEAT;
-        drop(state);
-        match &self.spinner {
-            Some(spinner) => spinner.set_message(running),
-            None if is_due => self.line(format!("still running: {running}")),
-            None => {}
-        }
+        let running: Vec<String> = lock(&self.state).running.iter().map(describe).collect();
+        self.status.show(|| format!("running: {}", text::visible(running.join(", ").as_bytes())));
     }
 
     pub(super) fn observer(&self, position: usize) -> impl Observer {
@@ -106,17 +86,8 @@ impl<'a> Progress<'a> {
 
     /// Ends the lines of the stages.
     pub fn end(self) -> Tally {
-        self.spinner.iter().for_each(ProgressBar::finish_and_clear);
-        self.console.print("");
+        self.status.print(String::new());
         Tally(std::mem::take(&mut lock(&self.state).finished))
-    }
-
-    fn line(&self, text: String) {
-        lock(&self.state).last_line = Instant::now();
-        match &self.spinner {
-            Some(spinner) => spinner.suspend(|| self.console.print(text)),
-            None => self.console.print(text),
-        }
     }
 }
 
@@ -165,14 +136,14 @@ impl Observer for Jobs<'_, '_> {
     fn job(&mut self, record: &Record) {
         self.count(0, 1);
         // It gets its verdict when the stage ends, which may have been by a timeout.
-        if &*record.reason == INTERRUPTED {
+        if record.is_interrupted() {
             return;
         }
         let mut record = record.clone();
         outcome::tell_apart(&mut record, self.progress.lineup, self.position);
         lock(&self.progress.follower).job(&record);
         if self.progress.verbose {
-            self.progress.line(format!("  {} {}", badge(record.verdict), record.title()));
+            self.progress.status.print(format!("  {} {}", badge(record.verdict), record.title()));
         }
     }
 }

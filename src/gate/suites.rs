@@ -91,7 +91,7 @@ impl Clock<'_> {
 
 fn time_out(report: &mut Report, limit: Duration) {
     let reason = format!("the stage timed out after {}", text::seconds(limit));
-    for job in report.jobs.iter_mut().filter(|job| &*job.reason == INTERRUPTED) {
+    for job in report.jobs.iter_mut().filter(|job| job.is_interrupted()) {
         (job.verdict, job.reason) = (Verdict::Timeout, reason.as_str().into());
     }
     report.interrupted = false;
@@ -118,7 +118,7 @@ fn conclude(mut report: Report, is_late: bool, may_check_nothing: bool) -> Done 
         Conclusion::ProvesNothing | Conclusion::Interrupted => Verdict::Error,
     };
     if is_idle && verdict == Verdict::Error && !report.interrupted {
-        report.errors.push("every job was skipped or is outside the ratchet, so nothing was checked".into());
+        report.errors.push(Report::NOTHING_CHECKED.into());
     }
     let counted = report.jobs.iter().filter(|job| job.counts).map(|job| job.verdict);
     let reason = match report.jobs.len() {

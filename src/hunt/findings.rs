@@ -6,12 +6,12 @@ use std::time::Instant;
 use bstr::{BString, ByteSlice};
 
 use super::failure::{Failure, Finding};
-use super::progress::Progress;
 use super::reduce::size;
 use super::reducer::{Confirmation, Reducer};
 use super::search::Specimen;
 use super::syntax::{Kind, Syntax};
 use crate::diagnostic::Result;
+use crate::report::Status;
 
 /// For each cause wanted, how many inputs may be reduced only to arrive at a known one.
 const TRIES: usize = 5;
@@ -33,7 +33,7 @@ pub struct Cause {
 pub struct Triage<'a> {
     pub reducer: &'a Reducer<'a>,
     pub most: usize,
-    pub progress: Option<&'a Progress>,
+    pub progress: Option<&'a Status>,
 }
 
 impl Triage<'_> {
@@ -100,7 +100,7 @@ impl Triage<'_> {
     fn reduce(&self, cause: Cause, finding: Finding, number: usize) -> Result<Cause> {
         let reduced = self.reducer.reduce(&finding, cause.source, &mut |source| {
             self.progress
-                .inspect(|progress| progress.show(format!("reducing finding {number}: {}", size(source))));
+                .inspect(|progress| progress.show(|| format!("reducing finding {number}: {}", size(source))));
             Ok(())
         })?;
         Ok(Cause {

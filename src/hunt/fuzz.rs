@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use super::findings::{Cause, Triage};
 use super::generate::Generator;
 use super::lab::Lab;
-use super::progress::Progress;
 use super::reduce::{excerpt, size};
 use super::reducer::Reducer;
 use super::search::{MOST_COUNTED, Search, Tally};
@@ -18,8 +17,8 @@ use crate::config::{Engine, Project, Suite};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::judge::Verdict;
 use crate::plan::{Prepared, Scope, World};
-use crate::report::Conclusion;
 use crate::report::terminal::{BOLD, DIM, badge, paint};
+use crate::report::{Conclusion, Console, Status};
 use crate::{cache, paths, read, text};
 
 const COUNT: u64 = 1000;
@@ -96,7 +95,7 @@ pub fn fuzz(
         deadline: time.map(|time| Instant::now() + time),
         fail_fast: options.fail_fast,
     };
-    let progress = Progress::new(options.shows_progress);
+    let progress = options.shows_progress.then(|| Status::new(Console { on_stderr: true }, None));
     let mut tally = search.run(progress.as_ref())?;
 
     let reduce_time = if options.no_reduce {

@@ -10,7 +10,6 @@ pub mod fuzz;
 mod generate;
 mod lab;
 mod mutate;
-mod progress;
 pub mod reduce;
 mod reducer;
 mod save;

@@ -8,13 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::failure::{self, Finding, Outcome};
 use super::lab::{Jobs, Lab};
-use super::progress::Progress;
 use super::reducer::{Confirmation, Reducer};
 use super::{Means, Problems, Subject, candidate, save};
 use crate::config::{ACCEPTS, Command, Kind, Project};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::judge::Verdict;
-use crate::report::{Conclusion, Console};
+use crate::report::{Conclusion, Console, Status};
 use crate::{paths, sys, text};
 
 pub struct Request<'a> {
@@ -67,12 +66,12 @@ pub fn reduce(mut project: Project, request: &Request, output: &Output) -> Resul
     if let Some((file, command)) = &output.script {
         write_script(file, command, output.file, &Goal { agree: original.agree, finding: finding.clone() })?;
     }
-    let progress = Progress::new(true);
+    let status = Status::new(Console { on_stderr: true }, None);
     let reduced = reducer.reduce(&finding, original.source.clone(), &mut |source| {
-        progress.iter().for_each(|progress| progress.show(format!("reducing: {}", size(source))));
+        status.show(|| format!("reducing: {}", size(source)));
         save::write(output.file, source)
     })?;
-    drop(progress);
+    drop(status);
 
     let console = Console::default();
     if !lab.is_cancelled() {

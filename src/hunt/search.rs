@@ -12,12 +12,12 @@ use super::candidate::with_source;
 use super::failure::{Failure, Outcome};
 use super::generate::Generator;
 use super::lab::Lab;
-use super::progress::Progress;
 use crate::cache::{self, Digest};
 use crate::config::Command;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::Mode;
 use crate::lock;
+use crate::report::Status;
 
 /// How long a worker's share of inputs should take: long beside an engine's start.
 const SHARE_TIME: Duration = Duration::from_secs(4);
@@ -71,17 +71,17 @@ struct State {
 }
 
 impl Search<'_> {
-    pub fn run(&self, progress: Option<&Progress>) -> Result<Tally> {
+    pub fn run(&self, progress: Option<&Status>) -> Result<Tally> {
         let state = Mutex::new(State { seeds: self.seeds.clone(), tally: Tally::default(), problem: None });
         self.lab.on_workers(usize::MAX, || self.is_over(&lock(&state)), || self.work(&state, progress));
         let mut state = lock(&state);
         state.problem.take().map_or_else(|| Ok(std::mem::take(&mut state.tally)), Err)
     }
 
-    fn work(&self, state: &Mutex<State>, progress: Option<&Progress>) {
+    fn work(&self, state: &Mutex<State>, progress: Option<&Status>) {
         let (mut seeds, mut share) = (0..0, self.first_share());
         while self.refill(&mut seeds, &mut lock(state), share) {
-            progress.inspect(|progress| progress.show(lock(state).tally.to_string()));
+            progress.inspect(|progress| progress.show(|| lock(state).tally.to_string()));
             let started = Instant::now();
             let tried = self.try_seeds(&mut seeds);
             let mut state = lock(state);

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::diff::{Line, Side};
 use super::terminal::{BOLD, DIM, GREEN, RED, badge, paint};
 use super::{Detail, Record, Report};
-use crate::judge::{INTERRUPTED, Verdict};
+use crate::judge::Verdict;
 use crate::text;
 
 const MOST_CAUSES: usize = 30;
@@ -53,7 +53,7 @@ pub(super) fn by_cause(report: &Report) -> Vec<Vec<(&Record, &[Record])>> {
     let mut groups: Vec<Vec<(&Record, &[Record])>> = Vec::new();
     let mut by_cause: HashMap<(Verdict, Option<u32>, &str), usize> = HashMap::default();
     for case in report.jobs.chunk_by(|a, b| (&a.suite, &a.case) == (&b.suite, &b.case)) {
-        for job in case.iter().filter(|job| job.is_red() && &*job.reason != INTERRUPTED) {
+        for job in case.iter().filter(|job| job.is_red() && !job.is_interrupted()) {
             let cause = job.detail.as_ref().and_then(|detail| detail.cause);
             let index = *by_cause
                 .entry((job.verdict, cause, if cause.is_some() { "" } else { &job.reason }))

@@ -119,6 +119,11 @@ impl<'a> Reports<'a> {
         github::publish(&mut report, Path::new(""), console);
     }
 
+    /// In place of [`Observer::start`], where the number of jobs is not known.
+    pub fn start_uncounted(&mut self) {
+        self.streams().for_each(|stream| stream.begin(None));
+    }
+
     pub fn console(&self) -> Console {
         Console { on_stderr: self.outputs.iter().any(|(destination, _)| destination.is_stdout()) }
     }

@@ -11,6 +11,7 @@ mod kept;
 mod ran;
 mod record;
 mod session;
+mod status;
 mod summary;
 pub mod terminal;
 
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use file::{Destination, Reports, write_collected};
 pub use ran::Ran;
 pub use record::{Detail, Problem, Record};
+pub use status::Status;
 pub use terminal::{Console, Terminal};
 
 use crate::judge::Verdict;
@@ -70,6 +72,8 @@ pub enum Conclusion {
 
 impl Report {
     pub const FORMAT: u32 = 1;
+    pub const NOTHING_CHECKED: &str =
+        "every job was skipped or is outside the ratchet, so nothing was checked";
 
     pub fn new(plan: &Plan, jobs: Vec<Record>) -> Self {
         Self {

@@ -15,6 +15,9 @@ use crate::judge::{Check, INTERRUPTED, Mark, Part, Verdict, Want};
 use crate::plan::{JobId, Plan};
 use crate::text;
 
+/// Below this a job is not worth calling slow.
+pub(super) const SLOW_SECONDS: f32 = 0.05;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub suite: Arc<str>,
@@ -30,6 +33,9 @@ pub struct Record {
     /// Seconds into the run.
     pub start: f32,
     pub worker: u16,
+    /// The seconds that its slowest step was allowed; 0 if it had no limit, or took no time to speak of.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub timeout: f32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<Box<Detail>>,
     /// Equal for jobs that ended alike with the same output.
@@ -115,6 +121,7 @@ impl Record {
             seconds: 0.0,
             start: 0.0,
             worker: 0,
+            timeout: 0.0,
             detail: (class.is_some() || section.is_some())
                 .then(|| Box::new(Detail { class, section, ..Detail::default() })),
             answer: 0,
@@ -138,6 +145,9 @@ impl Record {
         let run = observation.steps.iter().filter(|step| !step.cached);
         record.seconds = run.map(|step| step.elapsed).sum::<Duration>().as_secs_f32();
         (record.cached, record.answer) = (observation.is_cached(), answer(ran));
+        if record.seconds >= SLOW_SECONDS {
+            record.timeout = times(ran).max().map_or(0.0, |[_, limit]| limit.as_secs_f32());
+        }
         let leaked =
             Some(observation.steps.iter().map(|step| step.leaked).sum()).filter(|leaked| *leaked > 0);
         let near_timeout = near_timeout(ran);
@@ -163,6 +173,11 @@ impl Record {
         self.counts && !self.verdict.is_green()
     }
 
+    /// Whether Ctrl-C kept it from a verdict.
+    pub fn is_interrupted(&self) -> bool {
+        &*self.reason == INTERRUPTED
+    }
+
     pub fn has_mark(&self, detector: &str) -> bool {
         self.detail.iter().flat_map(|detail| &detail.marks).any(|mark| mark.detector == detector)
     }
@@ -185,10 +200,17 @@ fn answer(Ran { job, observation, .. }: &Ran) -> u32 {
     observation.steps.last().map_or(0, of)
 }
 
-fn near_timeout(ran: &Ran) -> Option<[f32; 2]> {
+fn is_zero(seconds: &f32) -> bool {
+    *seconds == 0.0
+}
+
+/// What each step that has a timeout took, and was allowed.
+fn times(ran: &Ran) -> impl Iterator<Item = [Duration; 2]> {
     let outcomes = ran.observation.steps.iter().enumerate();
-    let times = outcomes
-        .filter_map(|(index, outcome)| Some([outcome.elapsed, ran.job.task.step_of(index)?.timeout?]));
-    let longest = times.filter(|[took, limit]| *took > *limit / 2 && took < limit).max()?;
+    outcomes.filter_map(|(index, outcome)| Some([outcome.elapsed, ran.job.task.step_of(index)?.timeout?]))
+}
+
+fn near_timeout(ran: &Ran) -> Option<[f32; 2]> {
+    let longest = times(ran).filter(|[took, limit]| *took > *limit / 2 && took < limit).max()?;
     Some(longest.map(|time| time.as_secs_f32()))
 }

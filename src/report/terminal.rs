@@ -1,14 +1,14 @@
 //! A run as a person follows it: a bar on a terminal, plain lines elsewhere.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
-use std::time::{Duration, Instant};
+use std::io::Write;
+use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Observer, Record, Report, failure, summary};
-use crate::judge::{INTERRUPTED, Verdict};
+use super::{Observer, Record, Report, Status, failure, summary};
+use crate::judge::Verdict;
+use crate::text;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -16,8 +16,8 @@ pub const RED: Style = AnsiColor::Red.on_default();
 pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 
-/// How often a log shows that the run is alive.
-const HEARTBEAT: Duration = Duration::from_secs(10);
+/// Past this many failures, the list at the end says it better.
+const MOST_LINES: usize = 100;
 
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
@@ -30,6 +30,22 @@ pub fn badge(verdict: Verdict) -> String {
         _ => RED.bold(),
     };
     paint(style, verdict.name().to_uppercase())
+}
+
+/// For a report's seconds, which a damaged file can make negative or endless.
+pub fn time(seconds: f32) -> String {
+    text::seconds(Duration::try_from_secs_f32(seconds).unwrap_or_default())
+}
+
+/// A title over the first `most` lines, or nothing if there are none.
+pub fn section(title: &str, lines: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    let mut lines = lines.into_iter();
+    let shown: String = lines.by_ref().take(most).map(|line| format!("  {line}\n")).collect();
+    match lines.count() {
+        _ if shown.is_empty() => shown,
+        0 => format!("{}\n{shown}", paint(BOLD, title)),
+        rest => format!("{}\n{shown}  and {rest} more\n", paint(BOLD, title)),
+    }
 }
 
 /// Where text for people goes: stdout, unless a report has taken that.
@@ -51,22 +67,24 @@ impl Console {
 }
 
 pub struct Terminal {
-    pub console: Console,
+    console: Console,
     verbose: bool,
     /// The start of a command that runs crosscheck as the user did.
     invocation: String,
-    bar: Option<ProgressBar>,
-    counts: [usize; 3],
-    last_line: Instant,
+    /// From the first job to the last.
+    status: Option<Status>,
+    total: usize,
+    done: usize,
+    failed: usize,
 }
 
 impl Terminal {
     pub fn new(console: Console, verbose: bool, invocation: String) -> Self {
-        Self { console, verbose, invocation, bar: None, counts: [0; 3], last_line: Instant::now() }
+        Self { console, verbose, invocation, status: None, total: 0, done: 0, failed: 0 }
     }
 
     pub fn clear(&mut self) {
-        self.bar.take().iter().for_each(ProgressBar::finish_and_clear);
+        self.status = None;
     }
 
     /// The failures in full, and the summary.
@@ -75,53 +93,30 @@ impl Terminal {
         self.console
             .print(failure::render(report, &self.invocation, self.verbose) + &summary::render(report));
     }
-
-    fn line(&mut self, text: String) {
-        self.last_line = Instant::now();
-        match &self.bar {
-            Some(bar) => bar.suspend(|| self.console.print(text)),
-            None => self.console.print(text),
-        }
-    }
 }
 
 impl Observer for Terminal {
     fn start(&mut self, jobs: usize) {
-        self.counts = [0, 0, jobs];
-        if std::io::stderr().is_terminal() {
-            let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {msg}")
-                .unwrap_or_else(|_| ProgressStyle::default_bar());
-            let bar = ProgressBar::new(jobs as u64).with_style(style);
-            bar.enable_steady_tick(Duration::from_millis(200));
-            self.bar = Some(bar);
-        }
+        (self.total, self.done, self.failed) = (jobs, 0, 0);
+        self.status = Some(Status::new(self.console, Some(jobs)));
     }
 
     fn job(&mut self, record: &Record) {
-        /// Past this, the list at the end says it better.
-        const MOST_LINES: usize = 100;
-        let is_red = record.is_red() && &*record.reason != INTERRUPTED;
-        self.counts = [self.counts[0] + 1, self.counts[1] + usize::from(is_red), self.counts[2]];
-        let [done, failed, total] = self.counts;
-        if let Some(bar) = &self.bar {
-            bar.set_position(done as u64);
-            if is_red {
-                bar.set_message(format!("{failed} failed"));
-            }
-        }
-        if self.verbose
-            || (is_red
-                && failed <= MOST_LINES
-                && (self.bar.is_some() || self.last_line.elapsed() > Duration::from_secs(1)))
-        {
+        let Some(status) = &self.status else { return };
+        let is_red = record.is_red() && !record.is_interrupted();
+        self.done += 1;
+        self.failed += usize::from(is_red);
+        if self.verbose || (is_red && self.failed <= MOST_LINES && status.is_awaited()) {
             let note = if record.cached { " (cached)" } else { "" };
-            let reason =
-                if record.reason.is_empty() { String::new() } else { format!(": {}", record.reason) };
-            let since = self.last_line;
-            self.line(format!("{} {}{note}{reason}", badge(record.verdict), record.title()));
-            self.last_line = since;
-        } else if self.bar.is_none() && self.last_line.elapsed() > HEARTBEAT {
-            self.line(format!("{done} of {total} jobs done, {failed} failed"));
+            let colon = if record.reason.is_empty() { "" } else { ": " };
+            status.print(format!(
+                "{} {}{note}{colon}{}",
+                badge(record.verdict),
+                record.title(),
+                record.reason
+            ));
         }
+        status.advance();
+        status.show(|| format!("{} of {} jobs done, {} failed", self.done, self.total, self.failed));
     }
 }

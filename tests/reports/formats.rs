@@ -72,6 +72,7 @@ fn events_of_a_gate_hold_each_job_of_each_stage() {
     let project = Project::new(&format!("{SH}{stages}"), "-- tests/a.sh --\nexit ${CODE:-0}\n");
     project.run("gate --report events=e").exits(1);
     let events = events(&project.read("e"));
+    assert_eq!(events[0], serde_json::json!({ "event": "start", "format": 1 }));
     assert_eq!(
         events.iter().filter_map(|event| event["verdict"].as_str()).collect::<Vec<_>>(),
         ["pass", "fail"]
@@ -150,4 +151,11 @@ fn junit_has_only_what_jenkins_allows() {
             xmllint(&["--noout", "--schema", &schema]).exits(0).says("validates");
         }
     }
+}
+
+#[test]
+fn the_slowest_jobs_are_shown_with_their_timeout() {
+    let run = Project::new(&format!("{SH}timeout = 40\n"), "-- tests/a.sh --\nsleep 0.1\n").run("");
+    run.exits(0).says("Slowest").says("tests/a.sh [sh] (timeout 40 s)");
+    assert_eq!(run.jobs()[0]["timeout"], 40.0);
 }

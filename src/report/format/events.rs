@@ -14,7 +14,9 @@ use crate::report::{Observer, Record, Report};
 enum Event<'a> {
     Start {
         format: u32,
-        jobs: usize,
+        /// A gate plans its stages as it goes, so it cannot say.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        jobs: Option<usize>,
     },
     Job(&'a Record),
     End {
@@ -40,6 +42,11 @@ pub struct Events {
 impl Events {
     pub fn new(out: Box<dyn Write + Send>) -> Self {
         Self { out, result: Ok(()), has_started: false, sent: HashMap::default() }
+    }
+
+    pub fn begin(&mut self, jobs: Option<usize>) {
+        self.has_started = true;
+        self.send(&Event::Start { format: Report::FORMAT, jobs });
     }
 
     /// Also sends the jobs that never ran, so that the stream holds all that the report does.
@@ -76,8 +83,7 @@ impl Events {
 
 impl Observer for Events {
     fn start(&mut self, jobs: usize) {
-        self.has_started = true;
-        self.send(&Event::Start { format: Report::FORMAT, jobs });
+        self.begin(Some(jobs));
     }
 
     fn job(&mut self, record: &Record) {

@@ -45,8 +45,7 @@ pub fn run_problems(report: &Report) -> Vec<(Verdict, String)> {
     let failures = report.failures.iter().map(|message| (Verdict::Fail, message.as_str()));
     let unstated = match report.interrupted {
         true => Some(INTERRUPTED),
-        false => (report.errors.is_empty() && report.checked_nothing())
-            .then_some("no job that counts has run, so nothing was checked"),
+        false => (report.errors.is_empty() && report.checked_nothing()).then_some(Report::NOTHING_CHECKED),
     };
     let errors = report.errors.iter().map(String::as_str).chain(unstated);
     let all = failures.chain(errors.map(|message| (Verdict::Error, message)));
