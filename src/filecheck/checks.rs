@@ -4,9 +4,10 @@ use super::failure::{Excerpt, Failure};
 use super::numeric::parse_block;
 use super::pattern::Pattern;
 use super::scan::{self, Found, Kind};
-use super::text::{canonical, is_blank, printable, quoted};
+use super::text::{canonical, is_blank, quoted};
 use super::variables::{Bindings, Id, Names, take_name};
 use super::{Options, verify};
+use crate::text::visible;
 use std::ops::Range;
 
 #[derive(Clone, Debug)]
@@ -142,7 +143,7 @@ impl Checks {
         match origin {
             Origin::File { line, name, pattern } => Failure::at(
                 *line,
-                format!("{}: {why}", printable(&self.text[name.start..name.end.min(name.start + 100)])),
+                format!("{}: {why}", visible(&self.text[name.start..name.end.min(name.start + 100)])),
                 Excerpt::new(&self.text, name.start..pattern.end),
             ),
             Origin::Implicit(_) => Failure::general(format!("--implicit-check-not: {why}")),

@@ -1,7 +1,7 @@
 //! FileCheck as a command: in a pipeline of this process, or as `crosscheck filecheck`.
 
-use super::text::printable;
 use super::{Checks, parse_args, verify};
+use crate::text::visible;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -51,7 +51,7 @@ pub fn run(
     let mut load = |path: &Path| {
         let (name, bytes) = match path.as_os_str() == "-" {
             true => ("<stdin>".into(), stdin()),
-            false => (printable(path.as_os_str().as_encoded_bytes()), read(&cwd.join(path))),
+            false => (visible(path.as_os_str().as_encoded_bytes()), read(&cwd.join(path))),
         };
         let bytes = bytes.map_err(|error| format!("error: cannot read {name}: {error}\n"))?;
         Ok((name, bytes))

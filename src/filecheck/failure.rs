@@ -1,9 +1,8 @@
 //! What went wrong, as data of bounded size, and how it is shown.
 
-use super::text::printable;
+use crate::text::visible;
 use bstr::ByteSlice;
 use memchr::{memchr, memchr_iter, memrchr};
-use std::fmt;
 use std::ops::Range;
 
 /// How much of a line is shown before the place of interest, and from it on.
@@ -45,7 +44,7 @@ impl Failure {
 
     /// The directive, where the search began and the nearest miss. Ends in a newline.
     pub fn render(&self, check_name: &str, input_name: &str) -> String {
-        let [check_name, input_name] = [check_name, input_name].map(|n| printable(n.as_bytes()));
+        let [check_name, input_name] = [check_name, input_name].map(|n| visible(n.as_bytes()));
         let mut text = match &self.directive {
             Some(excerpt) => {
                 format!("{check_name}:{}: error: {}\n  {}\n", self.line, self.message, excerpt.text)
@@ -63,15 +62,7 @@ impl Failure {
     }
 }
 
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Failure {}
-
-/// The printable part of one line around a span.
+/// The part of one line around a span.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Excerpt {
     line: usize,
@@ -86,14 +77,14 @@ impl Excerpt {
         let line = memchr_iter(b'\n', before).count() + 1;
         let before = &before[memrchr(b'\n', before).map_or(0, |at| at + 1)..];
         let after = &after[..memchr(b'\n', after).unwrap_or(after.len())];
-        let dots = |cut: bool| if cut { "..." } else { "" };
+        let dots = |cut: bool| if cut { "…" } else { "" };
 
         let mut text = String::from(dots(before.len() > BEFORE));
-        text += &printable(&before[before.len().saturating_sub(BEFORE)..]);
+        text += &visible(&before[before.len().saturating_sub(BEFORE)..]);
         let column = text.chars().count();
         let shown = &after[..after.len().min(AFTER)];
-        let width = printable(&shown[..span.len().min(shown.len())]).chars().count();
-        text += &printable(shown);
+        let width = visible(&shown[..span.len().min(shown.len())]).chars().count();
+        text += &visible(shown);
         text += dots(after.len() > AFTER);
         Self { line, text, column, width }
     }

@@ -168,10 +168,7 @@ fn utf8(arg: &OsString) -> Result<&str, String> {
 }
 
 fn unknown(name: &str) -> String {
-    let distances = ACTIONS.iter().map(|(known, _)| (strsim::osa_distance(name, known), known));
-    let hint = match distances.min() {
-        Some((distance, known)) if distance * 3 <= known.len() => format!("; try --{known}"),
-        _ => String::new(),
-    };
+    let near = crate::diagnostic::nearest(name, ACTIONS.iter().map(|(known, _)| *known));
+    let hint = near.map_or_else(String::new, |known| format!("; try --{known}"));
     format!("unknown option {}{hint}", quoted(name.as_bytes()))
 }

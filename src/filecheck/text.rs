@@ -54,25 +54,7 @@ pub fn take_while<'a>(rest: &mut &'a [u8], test: impl Fn(u8) -> bool) -> &'a [u8
     taken
 }
 
-/// Text that cannot move a terminal's cursor or hide from the reader.
-pub fn printable(text: &[u8]) -> String {
-    let mut shown = String::new();
-    for chunk in text.utf8_chunks() {
-        for c in chunk.valid().chars() {
-            match c {
-                '\\' | '"' | '\'' => shown.push(c),
-                _ if c.is_ascii_control() => shown.extend((c as u8).escape_ascii().map(char::from)),
-                _ => shown.extend(c.escape_debug()),
-            }
-        }
-        shown.extend(chunk.invalid().escape_ascii().map(char::from));
-    }
-    shown
-}
-
 /// The start of `text` in backquotes, for a one-line message.
 pub fn quoted(text: &[u8]) -> String {
-    const WIDTH: usize = 100;
-    let cut = if text.len() > WIDTH { "..." } else { "" };
-    format!("`{}{cut}`", printable(&text[..text.len().min(WIDTH)]))
+    format!("`{}`", crate::text::brief(text, 100))
 }

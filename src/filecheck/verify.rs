@@ -5,8 +5,9 @@ use super::failure::{Excerpt, Failure, nearest_line};
 use super::pattern::Substitution;
 use super::regex::{Haystack, Searcher, Values};
 use super::scan::Kind;
-use super::text::{canonical, printable, quoted};
+use super::text::{canonical, quoted};
 use super::variables::Bindings;
+use crate::text::visible;
 use memchr::memchr2;
 use std::ops::Range;
 
@@ -230,7 +231,7 @@ impl<'a> Matcher<'a> {
         let substitutions = directive.pattern.substitutions.iter().enumerate();
         for (index, substitution) in substitutions.take(MAX_VALUES_SHOWN) {
             let name = match substitution {
-                Substitution::Text(id) => printable(self.checks.names.name(*id)),
+                Substitution::Text(id) => visible(self.checks.names.name(*id)),
                 Substitution::Number(..) => format!("substitution {}", index + 1),
             };
             failure = failure.with_note(format!("{name} is {}", quoted(self.values.get(index))));

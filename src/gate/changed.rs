@@ -1,20 +1,22 @@
 //! `--changed`: from the files that differ from a revision to the stages that they select.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use bstr::ByteSlice;
 
 use crate::config::Project;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::{paths, sys, text};
+use crate::hunt::git;
+use crate::{paths, sys};
 
 /// Also gives the reason if all stages are selected for want of a rule.
 pub fn stages(project: &Project, revision: &str) -> Result<(Vec<usize>, Option<String>)> {
     let gates = &project.gates;
     let all = || 0..gates.stages.len();
     let everything = |why: String| Ok((all().collect(), Some(format!("{why}, so every stage is selected"))));
-    let changed = changed_paths(&project.root, revision)?;
+    let changed = changed_paths(&project.root, revision).map_err(|problem| {
+        Diagnostic::new("git cannot tell what has changed").help(problem.help.unwrap_or(problem.message))
+    })?;
     if changed.is_empty() {
         return everything(format!("nothing has changed since {revision}"));
     }
@@ -33,21 +35,12 @@ pub fn stages(project: &Project, revision: &str) -> Result<(Vec<usize>, Option<S
 
 /// From the root: committed, staged, edited and new files, and both names of one that moved.
 fn changed_paths(root: &Path, revision: &str) -> Result<Vec<String>> {
-    let top = git(root, &["rev-parse", "--show-toplevel"])?;
+    let top = git::output(root, &["rev-parse", "--show-toplevel"])?;
     let top = sys::path(top.strip_suffix(b"\n").unwrap_or(&top));
     let options =
         ["diff", "--name-only", "--no-renames", "--ignore-submodules=none", "-z", "--end-of-options"];
-    let mut names = git(top, &[&options[..], &[revision, "--"]].concat())?;
-    names.extend(git(top, &["ls-files", "--others", "--exclude-standard", "-z"])?);
+    let mut names = git::output(top, &[&options[..], &[revision, "--"]].concat())?;
+    names.extend(git::output(top, &["ls-files", "--others", "--exclude-standard", "-z"])?);
     let names = names.split_str("\0").filter(|name| !name.is_empty());
     Ok(names.map(|name| paths::relative(&top.join(sys::path(name)), root)).collect())
-}
-
-fn git(dir: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-    let output = Command::new("git").args(arguments).current_dir(dir).stdin(Stdio::null()).output();
-    let output = output.map_err(|error| Diagnostic::io("run", "git for `--changed`", &error))?;
-    if !output.status.success() {
-        return Err(Diagnostic::new("git cannot tell what has changed").help(text::tail(&output.stderr, 5)));
-    }
-    Ok(output.stdout)
 }

@@ -5,8 +5,9 @@
 use std::path::Path;
 
 use super::failure::Failure;
+use super::git::{GIT_VARIABLES, git, resolve};
 use super::lab::Lab;
-use super::worktree::{self, GIT_VARIABLES, Worktree};
+use super::worktree::Worktree;
 use super::{Means, Problems, Subject, candidate, save};
 use crate::config::Project;
 use crate::diagnostic::{Diagnostic, Result};
@@ -50,14 +51,15 @@ struct Bisection<'a> {
 
 pub fn bisect(request: &Request) -> Result<Conclusion, Problems> {
     let root = &request.project.root;
-    let prefix = worktree::git(root, &["rev-parse", "--show-prefix"]).map_err(|problem| {
+    let prefix = git(root, &["rev-parse", "--show-prefix"]).map_err(|problem| {
         Diagnostic::new("bisect needs a git repository").help(problem.help.unwrap_or(problem.message))
     })?;
-    let bad = worktree::resolve(root, request.bad)?;
-    let good = request.good.map(|good| worktree::resolve(root, good)).transpose()?;
-    if good.as_ref().is_some_and(|good| {
-        *good == bad || worktree::git(root, &["merge-base", "--is-ancestor", good, &bad]).is_err()
-    }) {
+    let bad = resolve(root, request.bad)?;
+    let good = request.good.map(|good| resolve(root, good)).transpose()?;
+    if good
+        .as_ref()
+        .is_some_and(|good| *good == bad || git(root, &["merge-base", "--is-ancestor", good, &bad]).is_err())
+    {
         return Err(Diagnostic::new("the good commit must be an ancestor of the bad one").into());
     }
     let tree = Worktree::new(root, &prefix, request.means.scratch, &bad)?;

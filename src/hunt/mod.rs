@@ -8,6 +8,7 @@ mod failure;
 mod findings;
 pub mod fuzz;
 mod generate;
+pub mod git;
 mod lab;
 mod mutate;
 pub mod reduce;
