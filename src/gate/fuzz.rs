@@ -15,6 +15,12 @@ pub fn run(context: &Context, stage: &Stage, fuzzer: usize) -> Result<Done, Prob
     let verdict = match summary.conclusion {
         Conclusion::Green => Verdict::Pass,
         Conclusion::Failed => Verdict::Fail,
+        Conclusion::ProvesNothing if summary.lacks_peer => {
+            return Ok(Done::new(
+                Verdict::Skip,
+                "an optional engine is missing, so there is nothing to compare with",
+            ));
+        }
         Conclusion::ProvesNothing => Verdict::Error,
         Conclusion::Interrupted => return Ok(Done::interrupted()),
     };

@@ -104,8 +104,8 @@ fn may_check_nothing(stage: &Stage, wanted: &Suites, plan: &Plan) -> Result<bool
     let is_skipped = |plan: &Plan, id: &JobId| matches!(plan.scope(*id).prepare(), Ok(Prepared::Skip(_)));
     let others_check = whole.as_ref().is_some_and(|whole| !whole.jobs.iter().all(|id| is_skipped(whole, id)));
     let plan = whole.as_ref().unwrap_or(plan);
-    let is_optional = stage.optional || plan.jobs.iter().all(|id| plan.engine(*id).optional);
-    Ok(others_check || (is_optional && !schedule::is_ci()))
+    let lacks_engine = || Preflight::check(plan, false).is_ok_and(|preflight| !preflight.absent.is_empty());
+    Ok(others_check || (!schedule::is_ci() && (stage.optional || lacks_engine())))
 }
 
 fn conclude(mut report: Report, is_late: bool, may_check_nothing: bool) -> Done {

@@ -48,6 +48,8 @@ pub struct Summary {
     pub totals: String,
     /// The findings in full, and notes.
     pub details: String,
+    /// An optional engine is missing, without which nothing can be compared.
+    pub lacks_peer: bool,
 }
 
 impl Options {
@@ -125,7 +127,12 @@ pub fn fuzz(
         None => Conclusion::Green,
     };
     let (findings, time) = (text::count(causes.len(), "finding"), text::seconds(started.elapsed()));
-    Ok(Summary { conclusion, totals: format!("{findings} in {tally} (from seed {seed}, {time})"), details })
+    Ok(Summary {
+        conclusion,
+        totals: format!("{findings} in {tally} (from seed {seed}, {time})"),
+        details,
+        lacks_peer: lab.lacks_peer(),
+    })
 }
 
 /// The case that every input becomes the source of, and that source's file name.

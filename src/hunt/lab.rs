@@ -111,6 +111,13 @@ impl<'w> Lab<'w> {
         self.subject.engines.iter().map(|index| &self.world.project.engines[*index as usize])
     }
 
+    /// Whether the suite's engines cannot be compared, because optional ones are not installed.
+    pub fn lacks_peer(&self) -> bool {
+        let (suite, present) = (self.suite(), &self.subject.engines);
+        let lacks_oracle = suite.oracle.is_some_and(|oracle| !present.contains(&(oracle as u32)));
+        lacks_oracle || (present.len() == 1 && suite.engines.len() > 1)
+    }
+
     pub fn scope<'a>(&'a self, case: &'a Case) -> Scope<'a> {
         Scope::new(self.world, self.suite(), self.engines().next().expect("a lab has an engine"), case)
     }

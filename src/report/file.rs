@@ -51,6 +51,11 @@ impl Destination {
         self.path.as_os_str() == "-"
     }
 
+    fn is_same_file(&self, other: &Self) -> bool {
+        let real = |it: &Self| it.path.canonicalize().ok().filter(|_| !it.is_stdout());
+        self.path == other.path || real(self).is_some_and(|own| Some(own) == real(other))
+    }
+
     /// A pipe or a device cannot take back what it was given.
     fn is_rewritable(&self) -> bool {
         !self.is_stdout() && self.path.metadata().map_or(true, |found| found.is_file() || found.is_dir())
@@ -91,7 +96,7 @@ impl<'a> Reports<'a> {
         let unfinished = unproven(vec!["the run did not finish".into()]);
         let mut outputs = Vec::new();
         for (index, destination) in destinations.iter().enumerate() {
-            if destinations[..index].iter().any(|earlier| earlier.path == destination.path) {
+            if destinations[..index].iter().any(|earlier| earlier.is_same_file(destination)) {
                 return Err(Diagnostic::new(format!(
                     "two reports would go to `{}`",
                     destination.path.display()
@@ -128,12 +133,19 @@ impl<'a> Reports<'a> {
         Console { on_stderr: self.outputs.iter().any(|(destination, _)| destination.is_stdout()) }
     }
 
-    /// A report that cannot be written becomes one of the run's errors.
+    /// A report that cannot be written becomes one of the run's errors, also in the files written before it.
     pub fn finish(self, report: &mut Report) {
-        let console = self.console();
+        let (console, errors) = (self.console(), report.errors.len());
+        let mut written = Vec::new();
         for (destination, stream) in self.outputs {
-            let written = stream.map_or_else(|| destination.write(report), |stream| stream.finish(report));
-            report.errors.extend(written.err().map(|error| destination.failed(&error).to_string()));
+            match stream.map_or_else(|| destination.write(report), |stream| stream.finish(report)) {
+                Ok(()) => written.push(destination),
+                Err(error) => report.errors.push(destination.failed(&error).to_string()),
+            }
+        }
+        if report.errors.len() > errors {
+            written.retain(|destination| destination.is_rewritable());
+            written.iter().for_each(|destination| _ = destination.write(report));
         }
         github::publish(report, self.root, console);
     }

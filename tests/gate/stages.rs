@@ -235,3 +235,17 @@ fn mistakes_in_stages_are_errors_with_their_line() {
     }
     Project::new("", "").run("gate").exits(2).says("no stage and no suite");
 }
+
+#[test]
+fn stages_without_their_optional_oracle_are_skipped_and_never_pass() {
+    let config = "
+        engine.own.run = 'cat {source}'
+        engine.oracle = { run = 'no-such-oracle {source}', optional = true }
+        suite.main = { files = '*.in', oracle = 'oracle' }
+        fuzz.it = { tokens = ['a', 'b'], count = 3 }
+        stage = { cases.suites = 'main', random.fuzz = 'it', other.run = 'true' }
+    ";
+    let project = Project::new(config, "-- a.in --\none\n");
+    project.run("gate").exits(0).says("SKIP    cases").says("SKIP    random");
+    project.run_with("gate", &[("CI", "true")]).exits(2).says("ERROR   cases").says("ERROR   random");
+}

@@ -159,3 +159,16 @@ fn a_full_disk_is_an_error() {
             .says("cannot write the report /dev/full");
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_report_that_cannot_be_written_leaves_no_other_green() {
+    let project = green();
+    project.run(&format!("{ALL} --report tap=/dev/full")).exits(2);
+    check(&project, "unproven", "cannot write the report");
+}
+
+#[test]
+fn two_spellings_of_one_file_are_refused() {
+    green().run("--report json=out --report tap=./out").exits(2).says("two reports would go to");
+}
