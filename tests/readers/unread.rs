@@ -46,7 +46,7 @@ fn a_table_of_steps_has_no_unknown_columns() {
 
 #[test]
 fn every_listed_block_of_a_page_is_a_session() {
-    let project = sessions("{ files = 'a.md', language = 'console', join = true }", "");
+    let project = sessions("{ files = 'a.md', lang = 'console', one_session = true }", "");
     for (block, message) in [
         ("```console\n$ echo 2\n2\n```\n", "no line here starts with the prompt"),
         ("    ```console\n    > echo 2\n    ```\n", "does not read this as a `console` block"),
