@@ -1,5 +1,7 @@
 //! One test for each feature.
 
+use std::process::Command;
+
 use serde_json::Value;
 
 use crate::mock::Mock;
@@ -50,9 +52,7 @@ fn check_cache(trial: &Trial, options: &str) {
         assert_eq!(run(["fail", "fail"]), ["false", "false"]);
         trial.replace(new, old);
     }
-    for program in ["lang", "repl"] {
-        trial.project.write(program, trial.project.read(program).replace("sh\n", "sh\nexpr() { :; }\n"));
-    }
+    trial.break_engines();
     run(["fail", "fail"]);
 }
 
@@ -198,5 +198,24 @@ fn fuzz_reaches_the_engine_or_says_why_not() {
             None => project.run("fuzz").exits(1).says("CRASH").says("1 finding in 2 inputs"),
         };
         project.run("list").exits(0);
+    });
+}
+
+#[test]
+fn bisect_finds_the_commit_that_broke_the_engine() {
+    with_each_reader(|trial| {
+        let git = |arguments: &str| {
+            let mut git = Command::new("git");
+            git.args("-c user.name=crosscheck -c user.email=crosscheck@example.com".split(' '));
+            git.env("GIT_CONFIG_GLOBAL", trial.project.dir.path().join("none"))
+                .env_remove("GIT_DIR")
+                .env_remove("GIT_INDEX_FILE");
+            Run::of(git.args(arguments.split(' ')).current_dir(&trial.project.root)).exits(0);
+        };
+        ["init", "add lang repl", "commit -m works"].into_iter().for_each(git);
+        trial.break_engines();
+        git("commit -am breaks");
+        let bisect = trial.project.run(&format!("bisect {}", shlex::try_quote(trial.sample.good).unwrap()));
+        bisect.exits(0).says("the first bad commit is").says("\nbreaks\n");
     });
 }

@@ -54,6 +54,13 @@ impl Trial {
         self.project.write(name, content.replace(old, new));
     }
 
+    /// They then compute nothing.
+    fn break_engines(&self) {
+        for program in ["lang", "repl"] {
+            self.project.write(program, self.project.read(program).replace("sh\n", "sh\nexpr() { :; }\n"));
+        }
+    }
+
     /// What a report says under `key`: of the good case, and of the bad one.
     #[track_caller]
     fn pair(&self, run: &Run, key: &str) -> [String; 2] {
