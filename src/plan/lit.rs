@@ -4,8 +4,8 @@ use bstr::{BString, ByteSlice};
 
 use super::scope::{Data, Scope, own_binary};
 use super::steps::Steps;
-use crate::config::Template;
 use crate::config::template::Part;
+use crate::config::{Engine, Template};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::exec::pipeline::{Builtin, Joint, State};
 use crate::exec::{Action, HOME, PRIVATE, Process, SCRATCH, Seed, SeedContent, Step, environment};
@@ -18,6 +18,7 @@ const TOOLS: &str = ".crosscheck-lit";
 
 impl Scope<'_> {
     pub(super) fn lit_steps(&self, settings: &Settings) -> Result<Steps> {
+        self.refuse_other_ways_to_run()?;
         let file = &self.case.place.file;
         let layers = settings.layers(file);
         let features = self.features(&layers)?;
@@ -43,6 +44,25 @@ impl Scope<'_> {
         };
         self.add_runs(&runs, layers.iter().find_map(|layer| layer.pipefail).unwrap_or(true), &mut steps)?;
         Ok(steps)
+    }
+
+    /// Each of these would replace the `RUN` lines, or be lost beside them.
+    fn refuse_other_ways_to_run(&self) -> Result<()> {
+        let Engine { name, place, batch, terminal, .. } = self.engine;
+        if batch.is_some() || terminal.is_some() {
+            let key = if batch.is_some() { "batch" } else { "prompt" };
+            let problem =
+                Diagnostic::new(format!("the engine `{name}` has a `{key}`, so it cannot run lit tests"));
+            return Err(problem.at(place).help("give the suite an engine without one"));
+        }
+        for (index, rule) in self.suite.rules.iter().enumerate() {
+            if rule.steps.is_some() && self.rule_applies(index)? {
+                let problem =
+                    Diagnostic::new("a rule gives steps to a lit test, which runs only its `RUN` lines");
+                return Err(problem.at(&self.suite.place));
+            }
+        }
+        Ok(())
     }
 
     /// A step for each line, until one needs a shell. That gets all the rest, since it may

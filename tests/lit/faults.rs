@@ -72,3 +72,16 @@ RUN: sh -c 'sleep 100 & echo a' | cat | count 1
         .says("`sleep` timed out")
         .says("`max_output`");
 }
+
+#[test]
+fn what_would_replace_the_run_lines_is_an_error() {
+    for (config, why) in [
+        ("engine.lit.batch = { input_end = ';', output_end = ';' }", "has a `batch`, so it cannot run lit"),
+        ("engine.lit.prompt = '> '", "has a `prompt`, so it cannot run lit"),
+        ("suite.main.rule = [{ run = 'false' }]", "a rule gives steps to a lit test"),
+    ] {
+        let config = format!("suite.main.lit = '*.t'\n{config}");
+        let project = crate::support::Project::new(&config, "-- a.t --\nRUN: cat %s | count 9\n");
+        project.run("").exits(2).has("a=error").says(why);
+    }
+}
