@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::scope::Scope;
 use super::steps::Steps;
-use crate::config::Channel;
+use crate::case::Field;
 use crate::config::terminal::{Exchange, Terminal, recorded};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::terminal::Session;
@@ -41,7 +41,9 @@ impl Scope<'_> {
             60,
         );
         let terminal = spec.terminal.clone();
-        step.action = Action::Terminal(Session { argv, terminal, exchanges, joined: dialogue.is_none() });
+        let is_about_end = |field: &Field| &*field.name == "exit" || self.is_on(field, &[recorded::MODES]);
+        let (joined, must_exit) = (dialogue.is_none(), self.case.fields.iter().any(is_about_end));
+        step.action = Action::Terminal(Session { argv, terminal, exchanges, joined, must_exit });
         if step.variable("TERM").is_none() {
             environment::set(&mut step.env, "TERM", TERM);
         }
@@ -70,17 +72,16 @@ impl Scope<'_> {
         Ok(steps)
     }
 
+    /// Whether the field is a check on one of these things that a session records.
+    fn is_on(&self, field: &Field, records: &[&str]) -> bool {
+        let check = self.suite.field(&field.name).and_then(|spec| spec.check.as_ref());
+        check.is_some_and(|check| records.contains(&check.on.name()))
+    }
+
     /// With no marker, every step would be quiet.
     fn check_marker(&self, terminal: &Terminal) -> Result<()> {
-        let is_diagnostic = |on: &Channel| [recorded::DIAGNOSTIC, recorded::MESSAGE].contains(&on.name());
-        let needs_marker = |name: &str| {
-            self.suite
-                .field(name)
-                .and_then(|field| field.check.as_ref())
-                .is_some_and(|check| is_diagnostic(&check.on))
-        };
-        match self.case.fields.iter().find(|field| terminal.diagnostic.is_none() && needs_marker(&field.name))
-        {
+        let needs_marker = |field: &&Field| self.is_on(field, &[recorded::DIAGNOSTIC, recorded::MESSAGE]);
+        match self.case.fields.iter().find(|field| terminal.diagnostic.is_none() && needs_marker(field)) {
             None => Ok(()),
             Some(field) => Err(Diagnostic::new(format!(
                 "nothing says what a diagnostic of `{}` looks like",

@@ -196,8 +196,12 @@ pub(super) fn hash(value: impl Hash) -> u32 {
 fn answer(Ran { job, observation, .. }: &Ran) -> u32 {
     let is_compared = |check: &Check| check.on == Channel::Stderr && !matches!(check.want, Want::Anything);
     let has_stderr = job.expect.checks.iter().any(is_compared);
-    let of = |last: &Outcome| hash((&last.ending, &last.stdout, has_stderr.then_some(&last.stderr))).max(1);
-    observation.steps.last().map_or(0, of)
+    let Some(last) = observation.steps.last() else { return 0 };
+    // A session's output is spread over all the outcomes of its one step.
+    let from = (job.task.steps.len().min(observation.steps.len())).saturating_sub(1);
+    let printed = |all: u32, outcome: &Outcome| hash((all, &outcome.stdout));
+    let stdout = observation.steps[from..].iter().fold(0, printed);
+    hash((&last.ending, stdout, has_stderr.then_some(&last.stderr))).max(1)
 }
 
 fn is_zero(seconds: &f32) -> bool {

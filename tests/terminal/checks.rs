@@ -317,3 +317,29 @@ fn a_session_is_kept_as_a_recording() {
     };
     assert_eq!((&*of("o"), &*of("r")), (">>> echo hi\r\nhi\r\n>>> ", "40x10"));
 }
+
+#[test]
+fn a_program_that_is_killed_has_no_end_to_check() {
+    let files = "
+-- leaves.t --
+>>> exit
+#! exit 0
+-- stays.t --
+>>> : exit
+#! exit 0
+-- modes.t --
+>>> true
+#! restored
+-- silent.t --
+>>> true
+";
+    let run = plain("", "terminal.quit = false", files).run("");
+    run.has("leaves=pass stays=error modes=error silent=pass").says("its end cannot be checked");
+}
+
+#[test]
+fn engines_that_differ_in_an_early_step_are_not_shown_to_agree() {
+    let engines = "env.X = 1\n[engine.other]\nextends = 'plain'\nenv.X = 2";
+    let run = plain("", engines, "-- a.t --\n>>> echo $X\n3\n>>> true\n").run("");
+    run.exits(1).says("engines plain (fail), other (fail)");
+}

@@ -29,6 +29,7 @@ struct Conversation<'a> {
     terminal: &'a Terminal,
     prompts: Prompts,
     marker: Option<Regex>,
+    must_exit: bool,
     /// The program was seen waiting, and has been sent nothing since.
     is_ready: bool,
     /// The last exchange ended at a continuation prompt.
@@ -47,7 +48,7 @@ pub fn run(
 ) -> Result<Vec<Outcome>, Halt> {
     let mut session = session.clone();
     session.texts_mut().into_iter().for_each(|text| *text = scratch.fill(text).to_vec().into());
-    let Session { argv, terminal, exchanges, joined } = &session;
+    let Session { argv, terminal, exchanges, joined, must_exit } = &session;
     let (argv, env, dir) = (scratch.fill_all(argv), scratch.fill_all(&step.env), scratch.fill(&step.dir));
     let spawn = Spawn { argv: &argv, env: &env, dir: &dir, terminal: true };
     let conversation = Conversation {
@@ -55,6 +56,7 @@ pub fn run(
         terminal,
         prompts: Prompts::ending(&terminal.prompts).map_err(invalid)?,
         marker: terminal.diagnostic.as_deref().map(regex).transpose().map_err(invalid)?,
+        must_exit: *must_exit,
         is_ready: false,
         is_continuing: false,
         started: Instant::now(),
@@ -164,7 +166,10 @@ impl<'a> Conversation<'a> {
         self.link.begin(&[]);
         if self.terminal.quit.is_empty() {
             self.link.screen.mark(Echo::Hidden);
-            return Err(Stop::Exited(Ended { ending: Ending::Exit(0), leaked: 0 }));
+            let problem =
+                "the program did not exit, and `terminal.quit` is false, so its end cannot be checked";
+            let ending = if self.must_exit { Ending::Error(problem.into()) } else { Ending::Exit(0) };
+            return Err(Stop::Exited(Ended { ending, leaked: 0 }));
         }
         for _ in 0..DEEPEST_NESTING {
             self.give(&self.terminal.quit)?;

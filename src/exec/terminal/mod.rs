@@ -21,6 +21,8 @@ pub struct Session {
     pub exchanges: Vec<Exchange>,
     /// One outcome holds the output of all exchanges.
     pub joined: bool,
+    /// How the program ends is checked, so killing it will not do.
+    pub must_exit: bool,
 }
 
 impl Session {
