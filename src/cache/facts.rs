@@ -195,8 +195,12 @@ impl Facts {
             Err(_) => return None,
         };
         // Whoever stores a step checks the stamp afterwards; for a hit, newer bytes are as good.
-        if let Some(key) = key.filter(|_| Fact::observe(&fact.path).stamp == fact.stamp) {
+        let has_changed = || Fact::observe(&fact.path).stamp != fact.stamp;
+        if let Some(key) = key.filter(|_| !has_changed()) {
             self.store.put(&key, &content);
+        } else if fact.is_tool.load(Ordering::Relaxed) && has_changed() {
+            // These are not the bytes that ran, and must not pass for them at the end.
+            return None;
         }
         Some(content)
     }

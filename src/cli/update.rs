@@ -9,7 +9,7 @@ use crate::diagnostic::Diagnostic;
 use crate::judge::Verdict;
 use crate::plan::Plan;
 use crate::report::terminal::{BOLD, RED, paint};
-use crate::report::{Conclusion, Console, Observer, Record, Report, Terminal, diff, failure};
+use crate::report::{Conclusion, Console, Observer, Ran, Record, Report, Terminal, diff, failure};
 use crate::schedule::{self, Options};
 use crate::text;
 use crate::update::bless::Ballot;
@@ -61,7 +61,7 @@ fn bless_round(session: &Session, args: &BlessArgs, round: usize, earlier: Vec<R
     }
     let (pool, console, ballot) =
         (session.pool(&args.exec), Console::default(), Ballot::new(&plan, args.from_oracle));
-    let inspect = |case: &[schedule::Ran]| ballot.inspect(case);
+    let inspect = |case: &[Ran]| ballot.inspect(case);
     let options = Options { inspect: Some(&inspect), ..session.options(&args.exec, &pool) };
     let report = run(&plan, options, session.terminal(console, &args.exec))?;
     let decision = ballot.decide();

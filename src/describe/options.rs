@@ -56,7 +56,9 @@ pub fn entries(command: &Command, variable: fn(&str) -> String) -> Vec<Entry> {
     let mut entries: Vec<Entry> = Vec::new();
     let named = command.get_subcommands().map(|subcommand| (subcommand.get_name(), subcommand));
     for (name, command) in [("all", command)].into_iter().chain(named) {
-        for entry in command.get_arguments().map(|arg| Entry::new(arg, variable)) {
+        for entry in
+            command.get_arguments().filter(|arg| !arg.is_hide_set()).map(|arg| Entry::new(arg, variable))
+        {
             let known =
                 entries.iter().position(|known| (&known.usage, &known.help) == (&entry.usage, &entry.help));
             let index = known.unwrap_or_else(|| {

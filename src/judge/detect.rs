@@ -72,7 +72,8 @@ pub fn crash(expect: &Expect, outcomes: &[Outcome]) -> Option<(usize, String)> {
     outcomes.iter().enumerate().find_map(|(step, outcome)| {
         let text = stream(expect, step, outcome, &Channel::Stderr);
         let is_news = |word: &str| {
-            text.contains_str(word)
+            text.len() >= word.len()
+                && text.contains_str(word)
                 && !expect.own_checks.contains_str(word)
                 && !expect.checks.iter().any(|check| names(check, word))
         };

@@ -18,7 +18,7 @@ pub enum Standard<'a> {
     None,
     Majority,
     Oracle,
-    /// Every other job of the case is skipped.
+    /// Every other job of the case is skipped, or there is none.
     OracleAlone,
     /// The oracle does not run this case, for this reason.
     OracleSkipped(&'a str),
@@ -51,7 +51,7 @@ fn unopposed(trials: &[Trial]) -> Vec<Judgement> {
     let mut judgements = by_oracle(trials);
     for (trial, judgement) in trials.iter().zip(&mut judgements) {
         if judgement.verdict == Verdict::Pass && !trial.expect.stands_alone() {
-            let why = "there is nothing to compare with: every other engine is skipped";
+            let why = "there is nothing to compare with: no other engine runs the case";
             (judgement.verdict, judgement.reason) = (Verdict::Skip, why.into());
         }
     }

@@ -82,9 +82,6 @@ impl<'a> Scope<'a> {
         if !self.is_planned()? || !self.states(field)? {
             return Ok(false);
         }
-        if self.reason("skip")?.is_some() {
-            return Ok(true);
-        }
         let steps = self.steps()?;
         Ok(steps.skip.is_some() || self.has_place_for(field, &steps))
     }

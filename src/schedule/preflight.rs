@@ -113,9 +113,9 @@ impl Preflight {
             }
             // An interpreter whose script is missing fails just like one that rejects a case.
             let starts_empty = index == 0 && job.task.seeds.is_empty() && step.dir.contains_str(PRIVATE);
-            for script in
-                scripts(step.argv(), |word| path(word).starts_with(sys::path(&case))).filter(is_given)
-            {
+            let is_case =
+                |word: &BString| path(word).starts_with(sys::path(&case)) || *word == *job.scope.case.name;
+            for script in scripts(step.argv(), is_case).filter(is_given) {
                 match path(script) {
                     _ if starts_empty && is_script(script) && is_from_root(root, script) => {
                         return Err(needs_root(script));

@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Place};
 use crate::exec::Ending;
 use crate::judge::{self, Source, Status, Verdict, Want};
 use crate::plan::{self, Plan};
-use crate::schedule::Ran;
+use crate::report::Ran;
 use crate::{lock, paths, text};
 
 /// Collects votes as a run goes.
