@@ -3,7 +3,6 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod cache;
 mod limits;
 mod scratch;
 mod unused;

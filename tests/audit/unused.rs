@@ -23,13 +23,14 @@ fn an_expectation_needs_its_step_in_some_job() {
     project.run("lint").exits(2).says("no job of the case has a step `emit`");
     project.run("--var emits tests/a.sh").has("a:native=fail a:interp=pass");
     project.run("--var emits -e interp tests/a.sh").has("a=pass");
-    for (rule, verdicts) in [
-        ("{ when = '!emits', code = false }", "a:native=pass a:interp=pass"),
-        ("{ when = 'engine == native', skip = 'slow' }", "a:native=skip a:interp=pass"),
-        ("{ when = 'engine == native', omit = true }", "a=error"),
+    for (rule, options, verdicts) in [
+        ("{ when = '!emits', code = false }", "", "a:native=pass a:interp=pass"),
+        ("{ when = 'engine == native', skip = 'slow' }", "--var emits", "a:native=skip a:interp=pass"),
+        ("{ when = 'engine == native', skip = 'slow' }", "", "a:native=skip a:interp=error"),
+        ("{ when = 'engine == native', omit = true }", "--var emits", "a=error"),
     ] {
         project.write("crosscheck.toml", format!("{EMITS}rule = [{rule}]"));
-        project.run("tests/a.sh").has(verdicts);
+        project.run(&format!("tests/a.sh {options}")).has(verdicts);
     }
 }
 

@@ -136,26 +136,3 @@ fn only_green_jobs_are_reused_and_a_suite_can_opt_out() {
     project.write("crosscheck.toml", format!("{}cache = false", crate::support::SH));
     project.run("").ran("bad good known");
 }
-
-#[test]
-fn an_input_that_changes_under_a_step_is_not_vouched_for() {
-    let program = "until [ -s flag ]; do sleep 0.01; done; grep -q good data";
-    let project =
-        Project::new(&format!("{}cwd = 'root'", crate::support::SH), "-- data --\nevil\n-- flag --\n");
-    project.write("tests/a.sh", format!("cat data >/dev/null; touch $TMPDIR/started; {program}"));
-    let mut child =
-        project.command("--scratch-dir ../scratch").stdout(std::process::Stdio::null()).spawn().unwrap();
-    let has_started = || {
-        fs::read_dir(project.dir.path().join("scratch"))
-            .into_iter()
-            .flatten()
-            .any(|space| space.unwrap().path().join("0000/tmp/started").exists())
-    };
-    crate::support::wait_until("the job has read the old data", has_started);
-    project.write("data", "good\n");
-    project.write("flag", "go");
-    assert!(child.wait().unwrap().success());
-    project.write("data", "evil\n");
-    project.write("flag", "");
-    project.run("why").says("will run");
-}

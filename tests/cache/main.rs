@@ -7,7 +7,9 @@ mod support;
 
 mod edits;
 mod inputs;
+mod paths;
 mod prefork;
+mod races;
 mod steps;
 mod storage;
 mod transparency;

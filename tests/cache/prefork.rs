@@ -116,3 +116,16 @@ fn crashes_timeouts_and_leaks_are_handled_as_ever() {
         .has("a=crash b=timeout c=pass d=pass")
         .says("tests/c.sh [sh]: 1 killed");
 }
+
+#[test]
+fn a_rejection_that_only_a_fork_makes_is_flaky() {
+    let files = "-- tests/a.my --\n-- tests/a.exit --\nnonzero\n-- tests/b.my --\n-- tests/b.xfail --\n";
+    for (case, main, reason) in [
+        ("a", "return forked;", "pass preforked, and fail from a plain start"),
+        ("a", "return 1 + forked;", "pass preforked, and pass from a plain start"),
+        ("b", "return forked;", "xfail preforked, and xpass from a plain start"),
+    ] {
+        let project = with_library(CONFIG, files, "", main);
+        project.run(&format!("-e forked tests/{case}.my")).has(&format!("{case}=flaky")).says(reason);
+    }
+}

@@ -137,3 +137,47 @@ fn copied_fixtures_and_links_out_of_scratch_are_inputs() {
         project.write(file, "good\n");
     }
 }
+
+#[test]
+fn a_hit_needs_its_files_only_when_a_later_step_runs() {
+    let config = "engine.it.steps = ['sh {root}/emit', 'sh {source} big']\nsuite.main.files = 'tests/*.sh'";
+    let project = Project::new(config, "-- emit --\nseq 9999 >big\n-- tests/a.sh --\n[ -s big ]\n");
+    project.run("").exits(0);
+    let mut blobs =
+        std::fs::read_dir(project.root.join(".crosscheck/cache/blobs")).unwrap().map(|it| it.unwrap().path());
+    let big = blobs.find(|blob| std::fs::read(blob).unwrap().ends_with(b"9999\n"));
+    std::fs::remove_file(big.unwrap()).unwrap();
+    project.run("").exits(0).ran("");
+    project.write("tests/a.sh", "grep -q 9999 big");
+    project.run("").exits(0).ran("a");
+}
+
+#[test]
+fn a_program_without_a_file_is_in_scratch_for_a_step_after_a_hit() {
+    let config =
+        "engine.it.steps = ['cp {source} copy', 'sh {root}/last {source}']\nsuite.main.sections = 'all.txt'";
+    let project = Project::new(config, "-- all.txt --\n=== a\ngood\n-- last --\n");
+    project.run("").exits(0);
+    project.write("last", "cmp $1 copy && grep -q good $1");
+    project.run("").exits(0).ran("all#a");
+    project.run("").ran("");
+    project.write("all.txt", "=== a\nevil\n");
+    project.run("").exits(1);
+}
+
+#[test]
+fn a_restored_step_can_replace_a_file_with_a_directory() {
+    let config = "engine.it.steps = ['sh {root}/one', 'sh {root}/two', 'sh {source}']\nsuite.main.files = 'tests/*.sh'";
+    let files = "-- one --\n: >f; mkdir d kept; : >d/x; : >kept/x\n-- two --\nrm -r f d; mkdir f; : >d; chmod 700 kept\n";
+    let project = Project::new(config, &format!("{files}-- tests/a.sh --\n"));
+    project.run("").exits(0);
+    project.write("tests/a.sh", "[ -d f -a -f d -a -f kept/x ] && [ $(stat -c %a kept) = 700 ]");
+    project.run("").exits(0);
+    // Nothing of it is left for the next job.
+    project.write(
+        "crosscheck.toml",
+        format!("{config}\nsuite.next = {{ files = 'next/*.sh', rule = [{{ run = 'sh {{source}}' }}] }}"),
+    );
+    project.write("next/b.sh", "[ -z \"$(ls)\" ]");
+    project.run("-j1").exits(0);
+}

@@ -31,6 +31,7 @@ fn checks_on_streams() {
         ("stdout_contains = '{stem}.it'", "one\r\n\r\ntwo", "one\nthree"),
         ("stderr_excludes = '{stem}.it'", "one\n", "x\nerr"),
         ("output_contains = '{stem}.it'", "err\none\n", "none\n"),
+        ("stdout_excludes = '{stem}.it'", "o.e\n", "two 2\n"),
         ("stdout_matches = '{stem}.it'", "^two \\d$\n", "^two$\n"),
         ("stdout_forbids = '{stem}.it'", "^ne\n", "^o.e\n"),
         ("it = { file = '{stem}.it', check = 'count' }", "2 o\n0 x\n", "1 o\n"),
@@ -58,6 +59,118 @@ fn json_values_compare_exactly() {
         ("{", "error"),
     ] {
         assert_eq!(verdict(SH, field, expected, &program), result, "{expected}");
+    }
+}
+
+#[test]
+fn json_numbers_compare_by_value_and_nesting_has_a_limit() {
+    let deep = |depth| "[".repeat(depth) + &"]".repeat(depth);
+    for (expected, actual, result) in [
+        ("0", "-0.0e5", "pass"),
+        ("0.1", "10", "fail"),
+        ("1e21", "1000000000000000000000", "pass"),
+        ("", "", "pass"),
+        ("", "1", "fail"),
+        ("1", "x", "fail"),
+        (&deep(100), &deep(100), "pass"),
+        (&deep(200), &deep(200), "error"),
+    ] {
+        let field = "it = { file = '{stem}.it', compare = 'json' }";
+        assert_eq!(
+            verdict(SH, field, expected, &format!("printf %s '{actual}'")),
+            result,
+            "{expected} {actual}"
+        );
+    }
+}
+
+#[test]
+fn an_exit_status_has_many_spellings() {
+    for (allowed, program, result) in [
+        ("1|2", "exit 2", "pass"),
+        ("1,2", "exit 2", "pass"),
+        ("1 2", "exit 3", "fail"),
+        ("any", "exit 3", "pass"),
+        ("any", "kill -SEGV $$", "crash"),
+        ("signal", "kill -SEGV $$", "pass"),
+        ("signal", "exit 1", "fail"),
+    ] {
+        assert_eq!(verdict(SH, "exit = '{stem}.it'", allowed, program), result, "{allowed} {program}");
+    }
+}
+
+#[test]
+fn a_check_that_could_never_fail_or_never_run_is_an_error() {
+    for (keys, message) in [
+        ("defaults.stdout_contains = ['']", "has an empty item"),
+        ("defaults.stdout_forbids = ['(']", "not a valid regex"),
+        (
+            "fields.it = { check = 'filecheck', options = '--input-file=x' }\ndefaults.it = 'CHECK: x'",
+            "name the input",
+        ),
+    ] {
+        Project::new(&format!("{SH}{keys}"), "-- tests/a.sh --\n").run("lint").exits(2).says(message);
+    }
+    let config =
+        format!("{STEPS}defaults.reject = true\nfields.it = {{ file = '{{stem}}.it', steps = 'link' }}\n");
+    let project = Project::new(&format!("{config}defaults.it = 'x'"), "-- tests/a.sh --\nexit 1\n");
+    project.run("").has("a=pass");
+    project.write("tests/a.it", "x");
+    project.run("").has("a=error").says("the job ends before `it` can be checked");
+}
+
+#[test]
+fn only_a_check_on_the_same_stream_and_step_lifts_the_empty_default() {
+    let program = "-- tests/a.sh --\necho $1; echo $1 >&2; echo $1 >file\n";
+    for (field, value, result) in [
+        ("stdout_contains = '{stem}.it'", "run", "pass"),
+        ("output_contains = '{stem}.it'", "run", "pass"),
+        ("stdout_contains = { file = '{stem}.it', steps = 'all' }", "emit", "pass"),
+        ("stdout_contains = { file = '{stem}.it', steps = 'run' }", "run", "pass"),
+        ("stdout_contains = { file = '{stem}.it', steps = 'emit' }", "emit", "fail"),
+        ("stdout_contains = '{stem}.it'", "", "fail"),
+        ("stderr_contains = '{stem}.it'", "run", "fail"),
+        ("it = { file = '{stem}.it', artifact = 'file' }", "run\n", "fail"),
+    ] {
+        let project = Project::new(&format!("{STEPS}fields.{field}"), program);
+        project.write("tests/a.it", value);
+        assert_eq!(project.run("").jobs()[0]["verdict"], result, "{field}");
+    }
+    let merged = format!(
+        "{STEPS}fields.output = '{{stem}}.out'\nfields.it = {{ file = '{{stem}}.it', artifact = 'file' }}"
+    );
+    Project::new(&merged, &format!("{program}-- tests/a.it --\nrun\n")).run("").has("a=fail");
+}
+
+#[test]
+fn a_rejection_is_checked_at_whichever_step_it_comes() {
+    let config = format!(
+        "engine.interp.run = 'sh {{source}} emit'\n{STEPS}fields.reject = '{{stem}}.reject'\n\
+         fields.output = '{{stem}}.out'\ndefaults.exit = 0"
+    );
+    let files = "-- tests/a.sh --\necho first >&2; echo second; exit 2\n-- tests/a.out --\nfirst\nsecond\n";
+    let project = Project::new(&config, files);
+    for step in ["", "emit"] {
+        project.write("tests/a.reject", step);
+        project.run("").has("a:interp=pass a:build=pass");
+    }
+    project.write("crosscheck.toml", config.replace("exit = 0", "exit = 1"));
+    project.run("").has("a:interp=fail a:build=fail");
+    project.write("tests/a.exit", "0");
+    project.run("").has("a:interp=fail a:build=fail");
+}
+
+#[test]
+fn a_failure_names_what_it_is_about() {
+    for (field, subject) in [
+        ("it = { file = '{stem}.it', steps = 'emit' }", "stdout of `emit` differs"),
+        ("it = { file = '{stem}.it', steps = ['emit', 'link'] }", "stdout differs"),
+        ("it = { file = '{stem}.it', artifact = 'prog.txt' }", "`prog.txt` differs"),
+        ("it = { file = '{stem}.it', compare = 'json' }", "it is not JSON"),
+        ("it = { file = '{stem}.it', compare = { run = 'sh -c \"echo too far; exit 1\"' } }", "too far"),
+    ] {
+        let files = "-- tests/a.sh --\necho $1\n-- tests/a.it --\n1\n";
+        Project::new(&format!("{STEPS}fields.{field}"), files).run("").has("a=fail").says(subject);
     }
 }
 
@@ -165,6 +278,33 @@ fn normalisers_apply_in_order_and_to_their_streams() {
     project.run("").exits(1);
     project.write("crosscheck.toml", format!("{SH}normalize = [{{ run = 'false' }}]\n"));
     project.run("").exits(2).says("the normaliser failed");
+}
+
+#[test]
+fn a_normaliser_picks_its_checks_by_field_or_by_stream() {
+    for (on, result) in [("it", "pass"), ("stdout", "pass"), ("stderr", "fail")] {
+        let config = format!("{SH}normalize = [{{ pattern = '1', with = '2', on = '{on}' }}]");
+        assert_eq!(
+            verdict(&config, "it = { file = '{stem}.it', check = 'contains' }", "2", "echo 1"),
+            result,
+            "{on}"
+        );
+    }
+}
+
+#[test]
+fn a_canary_is_excused_only_from_its_own_detector() {
+    let config = format!(
+        "{SH}fields.trips = '{{stem}}.trips'
+         detect.one = {{ pattern = 'one', effect = 'fail' }}
+         detect.two = {{ pattern = 'two', effect = 'fail', when = 'stem != off' }}"
+    );
+    let project = Project::new(&config, "");
+    for (name, printed, trips) in [("both", "one two", "one"), ("off", "", "two"), ("slip", "one", "oen")] {
+        project.write(&format!("tests/{name}.sh"), format!("echo {printed} >&2"));
+        project.write(&format!("tests/{name}.trips"), trips);
+    }
+    project.run("").has("both=fail off=pass slip=error").says("did you mean `one`?");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod conditions;
 mod config;
 mod discovery;
 mod expectations;
+mod filling;
 mod oracle;
 mod output;
 mod processes;

@@ -123,3 +123,59 @@ fn the_summary_gives_conformance_by_section_class_and_engine() {
     let table = "  main                   ref          new\n  list                   2/2          1/2\n  class own-bug          1/1          0/1\n";
     project(&settings, files).run("").exits(0).says(table);
 }
+
+#[test]
+fn an_oracle_that_is_wrong_fails_and_one_that_is_broken_is_an_error() {
+    let files = "-- tests/a.sh --\necho $1\n-- tests/a.stdout --\nnew\n";
+    project(ORACLE, files).run("").exits(1).has("a:ref=fail a:new=pass");
+    let forbidden = project(&format!("{ORACLE}\nforbid = 'ref'"), "-- tests/a.sh --\necho $1 >&2\n");
+    forbidden.run("").has("a:ref=fail a:new=error");
+    let files = "-- tests/a.sh --\n-- tests/a.stdout --\n-- tests/a.ref.exit --\nsoon\n";
+    project(ORACLE, files).run("").has("a:ref=error a:new=error").says("the oracle could not run");
+}
+
+#[test]
+fn a_case_that_the_oracle_leaves_out_is_held_to_the_plain_defaults() {
+    let settings = format!("{ORACLE}\nrule = [{{ when = 'engine == ref', omit = true }}]");
+    let files = "
+-- tests/bare.sh --
+-- tests/crashes.sh --
+kill -SEGV $$
+-- tests/fails.sh --
+exit 1
+-- tests/fails.stdout --
+-- tests/known.sh --
+-- tests/known.xfail --
+-- tests/status.sh --
+exit 3
+-- tests/status.exit --
+3
+";
+    project(&settings, files).run("").has("bare=skip crashes=crash fails=fail known=skip status=pass");
+}
+
+#[test]
+fn engines_agree_on_a_named_step_wherever_it_stands() {
+    let config = "
+        engine.one.steps = [{ name = 'emit', run = 'sh {source} one' }, 'true']
+        engine.two.steps = ['true', { name = 'emit', run = 'sh {source} two' }, 'true']
+        [suite.main]
+        files = 'tests/*.sh'
+        fields.code.steps = 'emit'
+        agree = 'code'";
+    let project = Project::new(config, "-- tests/same.sh --\necho x\n-- tests/apart.sh --\necho $1\n");
+    project.run("").has("same:one=pass same:two=pass apart:one=fail apart:two=fail");
+}
+
+#[test]
+fn one_case_does_not_speak_for_the_next_in_a_batch() {
+    let config = r#"
+        engine.ref = { run = "cat", stdin = "{source}", batch = { input_end = ";", output_end = ";" } }
+        engine.new.extends = "ref"
+        [suite.main]
+        files = "tests/*.my"
+        oracle = "ref"
+        rule = [{ when = "engine == ref && stem == a", skip = true }, { when = "engine == new && stem == c", omit = true }]"#;
+    let project = Project::new(config, "-- tests/a.my --\n-- tests/b.my --\n-- tests/c.my --\n");
+    project.run("").has("a:ref=skip a:new=skip b:ref=pass b:new=pass c:ref=skip");
+}

@@ -105,3 +105,41 @@ fn what_failed_runs_first_and_can_run_alone() {
     project.run("--failed").exits(0).has("z=pass");
     project.run("--failed").exits(2);
 }
+
+#[test]
+fn a_name_after_a_file_picks_that_case_and_its_variants() {
+    let config = "engine.sh.run = 'sh {source}'\n[suite.main]\nsections = '*.txt'\nvariants = ['x', 'y']";
+    let project = Project::new(config, "-- all.txt --\n=== a\n:\n=== ab\n:\n-- more.txt --\n=== a\n:\n");
+    for (filter, expected) in [("./all.txt#a", "all.txt#a#x all.txt#a#y"), ("./all.txt#a#y", "all.txt#a#y")] {
+        assert_eq!(project.run(&format!("list {filter}")).output.replace(" [sh]\n", " ").trim(), expected);
+    }
+}
+
+#[test]
+fn a_path_reads_nothing_outside_it_and_can_come_through_a_link() {
+    let project = project();
+    project.write("tests/sub/c.stdot", "");
+    project.run("list").exits(2);
+    project.run("list more/d.sh").exits(0);
+    let link = project.dir.path().join("link");
+    std::os::unix::fs::symlink(&project.root, &link).unwrap();
+    project.run(&format!("list {}/more/d.sh", link.display())).exits(0).says("more/d.sh [sh]");
+}
+
+#[test]
+fn a_tag_is_a_slip_only_where_all_cases_lack_it() {
+    let config = |keys: &str| {
+        format!(
+            "{SH}rule = [{{ when = 'tags == slwo', skip = true }}]\nfields.tags = {{ file = '{{stem}}.tags'{keys} }}"
+        )
+    };
+    let project = Project::new(&config(""), "-- tests/a.sh --\n-- tests/a.tags --\nslow\n-- tests/b.sh --\n");
+    project.run("").exits(2).says("did you mean `slow`?");
+    for part in ["b.sh", "--exclude a.sh", "--shard 1/2", "-t slow", "tests/b.sh -t '!slow'"] {
+        project.run(part).exits(0);
+    }
+    project.run("tests/b.sh -t slow").exits(2).says("no selected case has the tag");
+    project.run("-t '!fast'").exits(2).says("has the tag `fast`");
+    project.write("crosscheck.toml", config(", values = ['slow', 'slwo']"));
+    project.run("").exits(0);
+}

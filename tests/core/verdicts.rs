@@ -136,7 +136,7 @@ fn a_pass_on_retry_is_flaky() {
         &format!("{SH}cwd = 'root'\n"),
         "-- tests/a.sh --\n[ -e once ] || { touch once; exit 1; }\n-- tests/b.sh --\nexit 1\n",
     );
-    project.run("--retries 2").exits(1).has("a=flaky b=fail");
+    project.run("--retries 2").exits(1).has("a=flaky b=fail").says("it passed on a retry");
 }
 
 #[test]
@@ -161,4 +161,23 @@ fn a_phase_that_accepts_what_it_must_reject_is_a_failure_that_can_be_known() {
     project.run("").has("a=fail known=xfail").says("it must be rejected by `parse`, but it was accepted");
     project.write("crosscheck.toml", config.replace("\"true\"", "\"false\""));
     project.run("").has("a=pass known=xpass").says("crosscheck.toml:6 marks it as a known failure");
+}
+
+#[test]
+fn a_crash_report_counts_only_with_a_crash_or_where_nobody_asked_for_it() {
+    let config = format!("{SH}fields.stderr_contains = '{{stem}}.has'");
+    let files = "
+-- tests/asked.sh --
+echo before >&2; echo \"thread 'main' panicked at a.rs\" >&2
+-- tests/asked.has --
+panicked at
+-- tests/other.sh --
+echo before >&2; echo \"thread 'main' panicked at a.rs\" >&2
+-- tests/other.has --
+before
+-- tests/words.sh --
+echo Segmentation fault >&2
+";
+    let run = Project::new(&config, files).run("");
+    run.has("asked=pass other=crash words=pass").says("crashed: thread 'main' panicked at a.rs");
 }
