@@ -27,6 +27,17 @@ fn shows(browser: &mut Browser, selector: &str, wanted: &str) {
     assert!(text.contains(wanted), "no {wanted:?} in {selector}: {text}");
 }
 
+/// Tabs to the element with this text, and presses Enter. A run's notices add a stop on the way.
+#[track_caller]
+fn choose(browser: &mut Browser, text: &str) {
+    let is_reached = (0..6).any(|_| {
+        browser.press("Tab");
+        browser.eval("document.activeElement.innerText") == text
+    });
+    assert!(is_reached, "Tab does not reach {text:?}");
+    browser.press("Enter");
+}
+
 /// One browser serves all, since starting it takes longer than any of them.
 #[test]
 #[ignore = "needs chromium"]
@@ -75,7 +86,7 @@ fn the_keyboard_reaches_everything(browser: &mut Browser) {
 
     browser.press("2");
     shows(browser, "#conformance", "Loops\t10/10 · 100%\t9/10 · 90%");
-    browser.press("Tab Tab Tab Tab Enter");
+    choose(browser, "Loops");
     shows(browser, "#shown", "10 of 100 cases");
 
     browser.press("3");
@@ -84,7 +95,7 @@ fn the_keyboard_reaches_everything(browser: &mut Browser) {
         "lanes.length && canvas.getContext('2d').getImageData(LABELS, AXIS + 9, 900, 1).data.some(Boolean)";
     assert_eq!(browser.eval(is_drawn), true);
     let slowest = browser.text("#timings button");
-    browser.press("Tab Tab Enter");
+    choose(browser, &slowest);
     shows(browser, "#detail h2", &slowest);
 }
 
