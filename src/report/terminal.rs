@@ -83,6 +83,11 @@ impl Terminal {
         Self { console, verbose, invocation, status: None, total: 0, done: 0, failed: 0 }
     }
 
+    fn show_counts(&self) {
+        let Self { status: Some(status), total, done, failed, .. } = self else { return };
+        status.show(|| format!("{done} of {total} jobs done, {failed} failed"));
+    }
+
     pub fn clear(&mut self) {
         self.status = None;
     }
@@ -99,6 +104,7 @@ impl Observer for Terminal {
     fn start(&mut self, jobs: usize) {
         (self.total, self.done, self.failed) = (jobs, 0, 0);
         self.status = Some(Status::new(self.console, Some(jobs)));
+        self.show_counts();
     }
 
     fn job(&mut self, record: &Record) {
@@ -117,6 +123,6 @@ impl Observer for Terminal {
             ));
         }
         status.advance();
-        status.show(|| format!("{} of {} jobs done, {} failed", self.done, self.total, self.failed));
+        self.show_counts();
     }
 }
