@@ -71,11 +71,14 @@ fn a_directive_can_touch_the_code_before_it() {
 }
 
 #[test]
-fn directives_in_utf16_are_an_error() {
+fn a_program_in_utf16_has_no_directives_and_gets_none() {
     let project = Project::new("[engine.it]\nrun = 'true'\n[suite.main]\nfiles = '*.c'\ninline = '//'", "");
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     project.write("a.c", utf16("\u{feff}f();\n"));
     project.run("").exits(0);
+    project.write("crosscheck.toml", project.read("crosscheck.toml").replace("'true'", "'echo 1'"));
+    project.run("bless").exits(0);
+    assert_eq!(project.read("a.stdout"), "1\n");
     project.write("a.c", utf16("\u{feff}f();\n//@ exit: 1\n"));
     project.run("").exits(2).says("a.c:2").says("UTF-16");
 }

@@ -104,3 +104,10 @@ fn bless_does_not_turn_a_checked_banner_into_a_title() {
     project.run("bless").exits(0);
     assert_eq!(project.read("a.t"), "#! text new\n");
 }
+
+#[test]
+fn yaml_does_not_end_at_a_nul() {
+    let project = project("files = '*.sh'\nfront_matter = 'yaml'", "");
+    project.write("a.sh", "# ---\n# title: |\n#   a\0\n# exit: 1\n# ---\n");
+    project.run("").exits(2).says("a.sh:3").says("NUL");
+}

@@ -67,6 +67,7 @@ pub struct Comments {
 
 impl Slot for Comments {
     fn write(&self, case: &Case, field: &str, content: &[u8], value: &[u8]) -> Edits {
+        lines::check(content).map_err(|problem| problem.message)?;
         let Writer { syntax, fields, other_engines, sole_engine, optional } = &*self.writer;
         let spec = fields.iter().find(|spec| *spec.name == *field).ok_or("it is no field of the suite")?;
         let all: Vec<Mark> = syntax.scan(content, &|_| None).into_iter().filter_map(|it| it.1.ok()).collect();

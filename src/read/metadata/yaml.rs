@@ -24,6 +24,10 @@ struct Reader<'a> {
 }
 
 pub fn entries(text: &str) -> Result<Vec<Entry>, Flaw> {
+    // The parser would take it for the end of the text.
+    if let Some(at) = text.find('\0') {
+        return Err(("it has a NUL byte".into(), at));
+    }
     let lines = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
     let mut reader =
         Reader { text, parser: Parser::new_from_str(text), lines, entries: Vec::new(), tables: 0 };
