@@ -11,6 +11,7 @@ mod case;
 mod config;
 mod describe;
 mod diagnostic;
+mod digest;
 mod escapes;
 mod exec;
 pub mod filecheck;

@@ -4,13 +4,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use super::Cache;
 use super::explain::{self, LastRun};
 use super::facts::Look;
 use super::key::Keys;
 use super::manifest::{Draft, Manifest, Recorded};
 use super::record::Recorder;
 use super::tree::{self, Node, Tree};
-use super::{Cache, Digest};
+use crate::digest::Digest;
 use crate::exec::host::Host;
 use crate::exec::scratch::Scratch;
 use crate::exec::{Action, Ending, Label, Mode, Outcome, Step, Task, environment};

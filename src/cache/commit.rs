@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
+use super::Cache;
 use super::facts::{Fact, Look};
 use super::manifest::Draft;
-use super::{Cache, Digest};
+use crate::digest::Digest;
 use crate::lock;
 
 const MOST_WAITING: usize = 64;

@@ -3,10 +3,11 @@
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
+use super::Cache;
 use super::key::{ENVIRONMENT, Key, Keys, PARTS};
 use super::manifest::{Manifest, PRUNED};
 use super::tree::Tree;
-use super::{Cache, Digest, digest, digest_of};
+use crate::digest::{Digest, digest, digest_of};
 use crate::exec::Label;
 use crate::{lock, text};
 

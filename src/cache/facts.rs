@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::store::Store;
-use super::{Digest, digest, digest_of, shorten};
+use crate::digest::{Digest, digest, digest_of, shorten};
 use crate::lock;
 use crate::sys::{self, files, files::Stamp};
 

@@ -3,8 +3,9 @@
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
+use super::Cache;
 use super::tree::{Node, Tree};
-use super::{Cache, Digest, digest_of};
+use crate::digest::{Digest, digest_of};
 use crate::exec::scratch::replace_path;
 use crate::exec::{SCRATCH, Task};
 

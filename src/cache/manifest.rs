@@ -6,10 +6,11 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
+use super::Cache;
 use super::facts::{Fact, Facts, Kind, Look};
 use super::record::{Inputs, below};
 use super::tree::{Changes, Node, Tree};
-use super::{Cache, Digest, digest, digest_of};
+use crate::digest::{Digest, digest, digest_of};
 use crate::exec::Outcome;
 use crate::{lock, text};
 

@@ -18,12 +18,12 @@ use std::sync::{Arc, Mutex};
 
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
-use serde::Serialize;
 
 pub use attempt::{Attempt, Receipt, Restart};
 pub use reading::Reading;
 pub use record::{Inputs, Recorder};
 
+use crate::digest::{Digest, digest_of};
 use crate::exec::Label;
 use crate::{lock, sys};
 use facts::{Facts, Kind};
@@ -31,20 +31,6 @@ use store::Store;
 
 /// An engine of which this many steps could not be traced, and none could, is left untraced.
 const HOPELESS: usize = 16;
-
-pub type Digest = [u8; 16];
-
-pub fn digest(bytes: &[u8]) -> Digest {
-    shorten(&blake3::hash(bytes))
-}
-
-pub fn digest_of(value: &impl Serialize) -> Digest {
-    digest(&postcard::to_extend(value, Vec::with_capacity(512)).expect("plain data serialises"))
-}
-
-fn shorten(hash: &blake3::Hash) -> Digest {
-    std::array::from_fn(|index| hash.as_bytes()[index])
-}
 
 /// One run's view of the cache.
 pub struct Cache {

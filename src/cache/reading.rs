@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::{Kind, Look};
 use super::manifest::Recorded;
-use super::{Cache, Digest, Receipt};
+use super::{Cache, Receipt};
+use crate::digest::Digest;
 
 /// A path outside the private directory, and what a step found there.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

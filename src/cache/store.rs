@@ -15,7 +15,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Digest, digest};
+use crate::digest::{Digest, digest};
 use crate::lock;
 
 const MAGIC: [u8; 3] = *b"\xc7\x0c\x01";

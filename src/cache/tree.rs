@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::Look;
 use super::store::Store;
-use super::{Digest, digest, digest_of};
+use crate::digest::{Digest, digest, digest_of};
 use crate::exec::scratch::{self, Scratch};
 use crate::exec::{PRIVATE, Seed, SeedContent};
 use crate::sys::{self, files};

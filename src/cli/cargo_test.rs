@@ -39,11 +39,12 @@ pub fn cargo_test(variables: &[(&str, &str)]) -> ExitCode {
 fn start(variables: &[(&str, &str)]) -> Result<(Session, RunArgs), Problems> {
     let cwd =
         std::env::current_dir().map_err(|error| Diagnostic::io("find", "the current directory", &error))?;
-    let Cli { project: mut args, command } = parse(&["crosscheck".into(), "run".into()], &cwd, &[]);
+    let Cli { project: mut args, command } =
+        parse(Cli::command(), &["crosscheck".into(), "run".into()], &cwd, &[]);
     let Command::Run(run) = command else { unreachable!("that is the command that was parsed") };
     args.var.splice(..0, variables.iter().map(|(name, value)| format!("{name}={value}")));
     let project = Session::load_project(&args, &cwd)?;
-    let problems = environment::check(&Cli::command(), &project);
+    let problems = environment::check(&environment::options(&Cli::command()), &project);
     if !problems.is_empty() {
         return Err(problems);
     }

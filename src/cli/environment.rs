@@ -48,13 +48,12 @@ pub fn has_aliases_in_use(project: &Project) -> bool {
 }
 
 /// A misspelled variable would otherwise be ignored, and the run would not be the one asked for.
-pub fn check(command: &Command, project: &Project) -> Vec<Diagnostic> {
-    let options = options(command);
+pub fn check(options: &[String], project: &Project) -> Vec<Diagnostic> {
     let unknown = project.aliases.iter().filter(|alias| !options.contains(&alias.option.replace('_', "-")));
     let mut problems: Vec<Diagnostic> = unknown
         .map(|alias| {
             Diagnostic::new(format!("there is no option `{}`", alias.option))
-                .suggest(&alias.option, &options)
+                .suggest(&alias.option, options)
                 .at(&alias.place)
         })
         .collect();

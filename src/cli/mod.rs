@@ -44,15 +44,16 @@ pub fn main() -> ExitCode {
     {
         return status.into();
     }
-    let jobserver = sys::jobserver();
-    let arguments = with_command_first(arguments);
+    // It runs once for each RUN line in a shell, and needs none of our options.
     if arguments.get(1).is_some_and(|command| command == "filecheck") {
         return crate::filecheck::main(&arguments[2..]).into();
     }
+    let (jobserver, grammar) = (sys::jobserver(), Cli::command());
+    let arguments = with_command_first(&grammar, arguments);
     let start = std::env::current_dir().unwrap_or_default();
     let cancel =
         Cancel::on_interrupt().map_err(|error| Diagnostic::io("listen for", "Ctrl-C", &error).into());
-    let outcome = cancel.clone().and_then(|cancel| dispatch(&arguments, &start, cancel, jobserver));
+    let outcome = cancel.clone().and_then(|cancel| dispatch(grammar, &arguments, &start, cancel, jobserver));
     let interrupted = cancel.is_ok_and(|cancel| cancel.is_raised());
     let conclusion = outcome.unwrap_or_else(|problems| {
         print_problems(&problems);
@@ -69,12 +70,14 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(
+    grammar: clap::Command,
     arguments: &[OsString],
     start: &Path,
     cancel: Cancel,
     jobserver: Option<jobserver::Client>,
 ) -> Outcome {
-    let mut cli = parse(arguments, start, &[]);
+    let options = environment::options(&grammar);
+    let mut cli = parse(grammar, arguments, start, &[]);
     match cli.project.color {
         clap::ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
         clap::ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
@@ -87,17 +90,18 @@ fn dispatch(
         std::env::current_dir().map_err(|error| Diagnostic::io("find", "the current directory", &error))?;
     match &cli.command {
         Command::Setup(command) => return setup::run(command, &cli.project),
+        Command::Filecheck => return Err(Diagnostic::new("options of `filecheck` come after it").into()),
         Command::Merge(args) => return saved::merge(args, &cwd),
         Command::Compare(args) => return saved::compare(args),
         _ => {}
     }
     let mut project = Session::load_project(&cli.project, &cwd)?;
-    let problems = environment::check(&Cli::command(), &project);
+    let problems = environment::check(&options, &project);
     if !problems.is_empty() {
         return Err(problems);
     }
     if environment::has_aliases_in_use(&project) {
-        cli = parse(arguments, start, &project.aliases);
+        cli = parse(Cli::command(), arguments, start, &project.aliases);
         environment::override_variables(&mut project, &cli.project.var, &cwd)?;
     }
     if let Some(exec) = cli.command.remote_exec() {
@@ -123,8 +127,8 @@ fn dispatch(
 }
 
 /// Ends the process on bad usage, with status 2.
-fn parse(arguments: &[OsString], start: &Path, aliases: &[Alias]) -> Cli {
-    let matches = environment::bind(Cli::command(), aliases).try_get_matches_from(arguments);
+fn parse(grammar: clap::Command, arguments: &[OsString], start: &Path, aliases: &[Alias]) -> Cli {
+    let matches = environment::bind(grammar, aliases).try_get_matches_from(arguments);
     matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|error| {
         if error.use_stderr() {
             abandon::reports(
@@ -139,15 +143,10 @@ fn parse(arguments: &[OsString], start: &Path, aliases: &[Alias]) -> Cli {
 }
 
 /// Options may come before the command, and no command means `run`.
-fn with_command_first(mut arguments: Vec<OsString>) -> Vec<OsString> {
-    // It runs once for each RUN line in a shell, and needs none of our options.
-    if arguments.get(1).is_some_and(|command| command == "filecheck") {
-        return arguments;
-    }
-    let cli = Cli::command();
+fn with_command_first(cli: &clap::Command, mut arguments: Vec<OsString>) -> Vec<OsString> {
     let options = || {
         cli.get_subcommands()
-            .chain([&cli])
+            .chain([cli])
             .flat_map(clap::Command::get_arguments)
             .filter(|arg| arg.get_action().takes_values())
     };

@@ -9,8 +9,8 @@ use notify::{EventKind, RecursiveMode, Watcher};
 
 use super::args::WatchArgs;
 use super::{Outcome, Problems, Session, print_problems, run};
-use crate::cache::{self, Digest};
 use crate::diagnostic::Diagnostic;
+use crate::digest::{Digest, digest};
 use crate::report::{Conclusion, Console, Reports};
 
 /// Editors and linkers write in bursts.
@@ -137,7 +137,7 @@ impl Watch {
         let before = std::mem::take(&mut self.echoes);
         let mut news = None;
         for path in self.changes().into_iter().collect::<std::collections::BTreeSet<_>>() {
-            let content = std::fs::read(&path).ok().map(|bytes| cache::digest(&bytes));
+            let content = std::fs::read(&path).ok().map(|bytes| digest(&bytes));
             let (known, rounds) = before.get(&path).copied().unwrap_or_default();
             if content != known && rounds < MOST_ECHOES {
                 news.get_or_insert_with(|| path.clone());

@@ -163,6 +163,9 @@ impl CheckSpec {
                 _ => Vec::new(),
             },
         };
+        if let Some(on) = node.get("on").filter(|_| check.artifact.is_some()) {
+            on.report_key(Diagnostic::new("state `on` or `artifact`, not both"));
+        }
         if let Some(options) = node.get("options").filter(|_| check.kind != Kind::FileCheck) {
             options.report_key(Diagnostic::new("`options` goes with `check = \"filecheck\"`"));
         }
@@ -187,6 +190,10 @@ impl Compare {
             (Some("unordered"), _) => Some(Self::Unordered),
             (Some("set"), _) => Some(Self::Set),
             (Some(_), _) => Some(Self::Exact),
+            (None, Some(tolerance)) if node.get("run").is_some() => {
+                tolerance.report_key(Diagnostic::new("state a `tolerance` or a command, not both"));
+                None
+            }
             (None, Some(tolerance)) => tolerance.number().map(Self::Within),
             (None, None) => Command::of(node).map(Self::Command),
         }

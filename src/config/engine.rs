@@ -3,6 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bstr::BString;
+use serde::{Deserialize, Serialize};
+
 use super::command::{self, Command, Env, StepSpec};
 use super::document::Node;
 use super::shape::{Key, Shape, either, key, map, table, texts, value};
@@ -10,7 +13,6 @@ use super::template::Template;
 use super::terminal::{self, TerminalSpec};
 use super::variable::Setting;
 use crate::diagnostic::{Diagnostic, Place};
-use crate::exec::batch::Framing;
 
 #[derive(Debug)]
 pub struct Engine {
@@ -36,6 +38,16 @@ pub struct Batch {
     /// The config sets the size, so nothing may exceed it.
     pub is_limited: bool,
     pub framing: Framing,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Framing {
+    /// `LENGTH\n` and the input; `STATUS STDOUT_LENGTH STDERR_LENGTH\n` and both outputs.
+    Counted,
+    Delimited {
+        input_end: BString,
+        output_end: BString,
+    },
 }
 
 pub(super) fn keys() -> Vec<Key> {

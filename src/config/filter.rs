@@ -3,11 +3,11 @@
 use regex::bytes::Regex;
 
 use super::check::{Channel, STREAMS};
-use super::command::Command;
+use super::command::{Command, command_keys};
 use super::condition::Condition;
 use super::document::Node;
 use super::shape::{Key, Shape, key, list, map, table, texts};
-use crate::diagnostic::Place;
+use crate::diagnostic::{Diagnostic, Place};
 
 #[derive(Debug)]
 pub struct Normalizer {
@@ -44,13 +44,13 @@ pub enum Effect {
 
 pub(super) fn keys() -> Vec<Key> {
     let when = || key("when", Shape::Text, "Applies only where this condition holds.");
-    let normalizer = table([
-        key("pattern", Shape::Text, "A regex to replace."),
+    let mut normalizer = vec![
+        key("pattern", Shape::Text, "A regex to replace; or else a command filters stdin to stdout."),
         key("with", Shape::Text, "Its replacement; `$1` is the first group. Default: nothing."),
-        key("run", texts(), "A command that filters stdin to stdout, in place of a pattern."),
         key("on", texts(), "The streams or fields that it applies to; default all."),
         when(),
-    ]);
+    ];
+    normalizer.extend(command_keys());
     let detector = table([
         key("pattern", texts(), "Regexes, of which one must match."),
         key("on", Shape::Choice(STREAMS), "The stream to search; default stderr."),
@@ -60,7 +60,7 @@ pub(super) fn keys() -> Vec<Key> {
         key("baseline", Shape::Text, "A file that lists the jobs allowed to match."),
     ]);
     vec![
-        key("normalize", list(normalizer), "Rewrites output before it is compared."),
+        key("normalize", list(table(normalizer)), "Rewrites output before it is compared."),
         key("detect", map(detector), "Named patterns that are sought in every step of every job."),
         key("crash", texts(), "Regexes on stderr that mean the engine crashed."),
         key("forbid", texts(), "Regexes that no job may print on stderr."),
@@ -69,8 +69,12 @@ pub(super) fn keys() -> Vec<Key> {
 
 pub(super) fn normalizers(suite: Node) -> Vec<Normalizer> {
     let load = |node: Node| {
-        let action = match node.get("run") {
-            Some(run) => Normalize::Command(Command::words(run)?),
+        let action = match node.get("run").or(node.get("shell")) {
+            Some(command) if node.get("pattern").or(node.get("with")).is_some() => {
+                command.report_key(Diagnostic::new("state a `pattern` or a command, not both"));
+                return None;
+            }
+            Some(_) => Normalize::Command(Command::of(node)?),
             None => {
                 let with = node.text_of("with").unwrap_or_default().to_owned();
                 Normalize::Replace(node.need("pattern")?.regex()?, with)

@@ -32,7 +32,7 @@ pub use check::{Channel, CheckSpec, Compare, Extract, Kind};
 pub use command::{Command, StepSpec};
 pub use condition::Condition;
 pub use document::{Node, regex};
-pub use engine::Engine;
+pub use engine::{Engine, Framing};
 pub use field::FieldSpec;
 pub use filter::{Detector, Effect, Normalize, Normalizer};
 pub use rule::Assignment;

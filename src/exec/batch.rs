@@ -3,27 +3,17 @@
 use std::time::Instant;
 
 use bstr::{BString, ByteSlice};
-use serde::{Deserialize, Serialize};
 
 use super::host::{Halt, Host, Spawn};
 use super::process::{Limits, Piped};
 use super::scratch::Scratch;
 use super::task::{Ending, Outcome, Step};
+use crate::config::Framing;
 use crate::text;
 
 /// The last outcome of a batch has this entry if the process did something that cannot be laid
 /// at one case's door. Its answers then prove nothing, and smaller batches are tried.
 pub const UNATTRIBUTED: &[u8] = b"\0unattributed";
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Framing {
-    /// `LENGTH\n` and the input; `STATUS STDOUT_LENGTH STDERR_LENGTH\n` and both outputs.
-    Counted,
-    Delimited {
-        input_end: BString,
-        output_end: BString,
-    },
-}
 
 impl Framing {
     pub fn request(&self, input: &[u8], into: &mut Vec<u8>) {

@@ -53,6 +53,10 @@ pub fn base() -> Vec<BString> {
     BASE.clone()
 }
 
+pub fn get<'a>(env: &'a [BString], name: &str) -> Option<&'a [u8]> {
+    env.iter().find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+}
+
 pub fn set(env: &mut Vec<BString>, name: impl AsRef<[u8]>, value: impl AsRef<[u8]>) {
     let entry = BString::from([name.as_ref(), b"=", value.as_ref()].concat());
     let prefix = &entry[..=name.as_ref().len()];
@@ -80,8 +84,7 @@ pub fn candidates<'a>(
     env: &'a [BString],
     dir: &'a [u8],
 ) -> impl Iterator<Item = PathBuf> + 'a {
-    let search =
-        env.iter().find_map(|entry| entry.strip_prefix(b"PATH=")).filter(|_| !program.contains(&b'/'));
+    let search = get(env, "PATH").filter(|_| !program.contains(&b'/'));
     let dirs = search.unwrap_or_default().split_str(":");
     dirs.map(move |entry| sys::path(dir).join(sys::path(entry)).join(sys::path(program)))
 }

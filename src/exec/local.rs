@@ -13,6 +13,7 @@ use super::scratch::{self, Scratch, ScratchPool};
 use super::task::{Action, Ending, Observation, Outcome, Reuse, Seed, SeedContent, Step, Task, Wanted};
 use super::{Executor, Mode, batch, pipeline, terminal};
 use crate::cache::{Attempt, Restart};
+use crate::digest::digest_of;
 use crate::sys::{self, files::Stamp};
 use crate::text;
 
@@ -153,7 +154,7 @@ fn combine(members: &[&Task]) -> Task {
     }
     let all: Option<Vec<&Reuse>> = members.iter().map(|member| member.reuse.as_ref()).collect();
     task.reuse = all.map(|all| Reuse {
-        expectations: crate::cache::digest_of(&all),
+        expectations: digest_of(&all),
         inputs: all
             .iter()
             .map(|reuse| reuse.inputs.clone())

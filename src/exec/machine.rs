@@ -91,14 +91,18 @@ impl Errands {
         Self { machine, idle: Mutex::default() }
     }
 
+    /// Lends a worker that lasts from one call to the next.
+    pub fn with_worker<T>(&self, work: impl FnOnce(&mut Local) -> T) -> std::io::Result<T> {
+        let idle = lock(&self.idle).pop();
+        let mut local = idle.map_or_else(|| Local::new(self.machine.clone()), Ok)?;
+        let result = work(&mut local);
+        lock(&self.idle).push(local);
+        Ok(result)
+    }
+
     /// The outcome of the last step that ran.
     pub fn run(&self, task: &Task) -> Outcome {
-        let idle = lock(&self.idle).pop();
-        let observed = idle.map_or_else(|| Local::new(self.machine.clone()), Ok).map(|mut local| {
-            let observation = local.run_one(task, super::Mode::Plain);
-            lock(&self.idle).push(local);
-            observation
-        });
+        let observed = self.with_worker(|local| local.run_one(task, super::Mode::Plain));
         let mut observation =
             observed.unwrap_or_else(|error| Observation::of(Ending::Error(error.to_string())));
         observation.steps.pop().unwrap_or(Outcome::of(Ending::Exit(0)))

@@ -6,11 +6,11 @@ use std::time::Duration;
 use bstr::BString;
 use serde::{Deserialize, Serialize};
 
-use super::batch::Framing;
 use super::pipeline::Line;
 use super::scratch::Scratch;
 use super::terminal::Session;
 use crate::cache::Receipt;
+use crate::config::Framing;
 
 /// Stands for the job's private directory, which is chosen only when the task runs.
 pub const PRIVATE: &str = "\0private\0";
@@ -177,7 +177,7 @@ impl Step {
     }
 
     pub fn variable(&self, name: &str) -> Option<&[u8]> {
-        self.env.iter().find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+        super::environment::get(&self.env, name)
     }
 }
 

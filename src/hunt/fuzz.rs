@@ -15,11 +15,12 @@ use crate::config::command::Env;
 use crate::config::fuzz::Fuzzer;
 use crate::config::{Engine, Project, Suite};
 use crate::diagnostic::{Diagnostic, Place, Result};
+use crate::digest::{digest, digest_of};
 use crate::judge::Verdict;
 use crate::plan::{Prepared, Scope, World};
 use crate::report::terminal::{BOLD, DIM, badge, paint};
 use crate::report::{Conclusion, Console, Status};
-use crate::{cache, paths, read, text};
+use crate::{paths, read, text};
 
 const COUNT: u64 = 1000;
 /// A generator that repeats one input this often has forgotten its seed.
@@ -169,7 +170,7 @@ fn ignores_input(lab: &Lab, engine: &Engine) -> bool {
     let [first, second] = ["1", "2"].map(|source| {
         let case = candidate::with_source(lab.case(), source.into());
         match Scope::new(lab.world, lab.suite(), engine, &case).prepare() {
-            Ok(Prepared::Run(job)) => Some(cache::digest_of(&job.task)),
+            Ok(Prepared::Run(job)) => Some(digest_of(&job.task)),
             _ => None,
         }
     });
@@ -259,7 +260,7 @@ impl Run<'_> {
     /// The name comes from the content, so a finding that is found again is not saved again.
     fn save(&self, cause: &Cause, expectations: &[(String, bstr::BString)]) -> Result<String> {
         let project = self.lab.world.project;
-        let hash: String = text::hex(&cache::digest(&cause.source)[..5]);
+        let hash: String = text::hex(&digest(&cause.source)[..5]);
         let dir = self.options.save.as_deref().or(self.fuzzer.save.as_deref());
         let case = save::new_case(
             &self.lab.world.context(self.lab.suite(), None),

@@ -84,13 +84,12 @@ pub struct Lab<'w> {
     pub world: &'w World<'w>,
     pub pool: &'w Pool,
     subject: Subject,
-    idle: Mutex<Vec<Local>>,
 }
 
 impl<'w> Lab<'w> {
     /// Checks that the engines are there, and warms them up.
     pub fn open(world: &'w World<'w>, pool: &'w Pool, subject: Subject) -> Result<Self, Problems> {
-        let mut lab = Self { world, pool, subject, idle: Mutex::default() };
+        let mut lab = Self { world, pool, subject };
         let absent = Preflight::check(&lab.plan(vec![lab.case().clone()]), true)?.absent;
         lab.subject.engines.retain(|engine| absent.iter().all(|(index, _)| index != engine));
         match absent.first().filter(|_| lab.subject.engines.is_empty()) {
@@ -242,7 +241,7 @@ pub fn tool_failure(what: &str, outcome: &exec::Outcome) -> Diagnostic {
     }
 }
 
-/// Borrows one of the lab's workers for each call.
+/// Borrows a worker for each call.
 struct Runner<'a> {
     lab: &'a Lab<'a>,
     goal: Option<&'a Finding>,
@@ -250,19 +249,14 @@ struct Runner<'a> {
 
 impl Executor for Runner<'_> {
     fn run(&mut self, tasks: &[&Task], mode: Mode) -> Vec<Observation> {
-        let idle = lock(&self.lab.idle).pop();
-        let (mut observations, why) =
-            match idle.map_or_else(|| Local::new(self.lab.world.machine().clone()), Ok) {
-                Err(error) => (Vec::new(), format!("cannot start a worker: {error}")),
-                Ok(mut local) => {
-                    let observations = match self.goal {
-                        Some(goal) => pursue(goal, &mut local, tasks, mode),
-                        None => local.run(tasks, mode),
-                    };
-                    lock(&self.lab.idle).push(local);
-                    (observations, "another engine has already settled it".to_owned())
-                }
-            };
+        let observed = self.lab.world.errands.with_worker(|local| match self.goal {
+            Some(goal) => pursue(goal, local, tasks, mode),
+            None => local.run(tasks, mode),
+        });
+        let (mut observations, why) = match observed {
+            Ok(observations) => (observations, "another engine has already settled it".to_owned()),
+            Err(error) => (Vec::new(), format!("cannot start a worker: {error}")),
+        };
         observations.resize_with(tasks.len(), || Observation::of(Ending::Error(why.clone())));
         observations
     }

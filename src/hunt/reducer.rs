@@ -8,9 +8,9 @@ use super::candidate::with_source;
 use super::failure::{Finding, Outcome};
 use super::lab::{Jobs, Lab};
 use super::shrink::{self, Test};
-use crate::cache::{self, Digest};
 use crate::config::Command;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::digest::{Digest, digest_of};
 use crate::exec::Mode;
 use crate::judge::Verdict;
 
@@ -125,7 +125,7 @@ impl Reducer<'_> {
 /// What each engine printed, and how it ended.
 fn answers(jobs: Jobs) -> Vec<Digest> {
     let lasts = jobs.ran.iter().map(|job| job.observation.steps.last());
-    lasts.map(|last| cache::digest_of(&last.map(|last| (&last.ending, &last.stdout)))).collect()
+    lasts.map(|last| digest_of(&last.map(|last| (&last.ending, &last.stdout)))).collect()
 }
 
 struct Trial<'a> {

@@ -12,9 +12,9 @@ use super::candidate::with_source;
 use super::failure::{Failure, Outcome};
 use super::generate::Generator;
 use super::lab::Lab;
-use crate::cache::{self, Digest};
 use crate::config::Command;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::digest::{Digest, digest};
 use crate::exec::Mode;
 use crate::lock;
 use crate::report::Status;
@@ -181,7 +181,7 @@ impl Tally {
 
     fn add(&mut self, specimen: Specimen, outcome: Outcome) {
         if self.distinct.len() < MOST_COUNTED {
-            self.distinct.insert(cache::digest(&specimen.source));
+            self.distinct.insert(digest(&specimen.source));
         }
         match outcome {
             Outcome::Passed => self.passed += 1,

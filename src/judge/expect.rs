@@ -9,6 +9,7 @@ use super::status::Status;
 use crate::case::{Field, Value};
 use crate::config::{Channel, CheckSpec, Compare, Detector, Effect, FieldSpec, Kind, Normalizer};
 use crate::diagnostic::Place;
+use crate::digest::digest_of;
 use crate::filecheck::Checks;
 
 #[derive(Debug)]
@@ -162,6 +163,6 @@ impl Expect<'_> {
         let files: Vec<_> = self.files.iter().map(|file| (&file.path, file.step, file.exists)).collect();
         let reject = self.reject.as_ref().map(|reject| reject.step);
         let exit = (&self.exit.allowed, self.exit.source.is_stated());
-        crate::cache::digest_of(&(checks, files, exit, reject, self.xfail.is_some()))
+        digest_of(&(checks, files, exit, reject, self.xfail.is_some()))
     }
 }

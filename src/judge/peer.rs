@@ -3,6 +3,7 @@
 use super::expect::Want;
 use super::job::judge;
 use super::{Judgement, Trial, Verdict, output};
+use crate::digest::digest_of;
 
 pub enum Peer<'a> {
     /// There is none to be had, so the plain defaults apply.
@@ -125,5 +126,5 @@ fn answer(trial: &Trial) -> [u8; 16] {
     let texts: Vec<_> = open.map(|check| output::actual(expect, check, outcomes, *tools).ok()).collect();
     let ending = outcomes.last().map(|last| &last.ending);
     let accepts = expect.accepts_like_peer.then(|| ending.map(|ending| ending.is_success()));
-    crate::cache::digest_of(&(texts, accepts, ending.filter(|_| expect.exit.allowed.is_none())))
+    digest_of(&(texts, accepts, ending.filter(|_| expect.exit.allowed.is_none())))
 }

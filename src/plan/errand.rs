@@ -9,10 +9,11 @@ use super::scope::{Data, Scope};
 use crate::case::Case;
 use crate::config::{Command, Engine, Probe, Suite};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::digest::digest_of;
 use crate::exec::{Action, Ending, Outcome, Process, SCRATCH, Seed, SeedContent, Task, environment};
 use crate::judge::Tools;
 use crate::read::Commands;
-use crate::{cache, lock, text};
+use crate::{lock, text};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -31,7 +32,7 @@ impl Scope<'_> {
     /// What it prints, if it succeeds. It runs once for each distinct command.
     pub(super) fn probe(&self, probe: &Probe) -> Result<Data> {
         let task = self.errand(&probe.command)?;
-        let result = lock(&self.world.probes).entry(cache::digest_of(&task)).or_default().clone();
+        let result = lock(&self.world.probes).entry(digest_of(&task)).or_default().clone();
         let result = result.get_or_init(|| {
             let step = &task.steps[0];
             if step

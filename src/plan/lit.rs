@@ -101,7 +101,7 @@ impl Scope<'_> {
         let seed = |(name, content)| Seed { path: format!("../home/{TOOLS}/{name}").into(), content };
         self.seeds.borrow_mut().extend(files.map(seed));
         let tools = format!("{HOME}/{TOOLS}");
-        let search = env.iter().find_map(|entry| entry.strip_prefix(b"PATH=")).unwrap_or_default();
+        let search = environment::get(env, "PATH").unwrap_or_default();
         let search = bstr::join(":", [tools.as_bytes(), search]);
         environment::set(env, "PATH", search);
         let argv = vec!["bash".into(), "-c".into(), script, "bash".into(), format!("{tools}/prelude").into()];

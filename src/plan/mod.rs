@@ -29,10 +29,10 @@ pub use job::{Job, Prepared};
 pub use scope::{Data, Scope};
 pub use select::{Filter, Selection, Shard, by_name};
 
-use crate::cache::Digest;
 use crate::case::Case;
 use crate::config::{Engine, Project, Suite};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::digest::Digest;
 use crate::exec::remote::Remote;
 use crate::exec::{Errands, Machine};
 use crate::read::Context;

@@ -184,9 +184,7 @@ impl<'a> Scope<'a> {
             // `PATH = "{root}/bin:$PATH"` extends what is there.
             let itself = format!("${name}");
             if value.contains_str(&itself) {
-                let old =
-                    env.iter().find_map(|entry| entry.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
-                value = value.replace(itself, old.unwrap_or_default()).into();
+                value = value.replace(itself, environment::get(&env, name).unwrap_or_default()).into();
             }
             environment::set(&mut env, name, value);
         }

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::cache::store::Store;
-use crate::cache::{Digest, digest_of};
 use crate::config::Project;
+use crate::digest::{Digest, digest_of};
 use crate::report::Record;
 
 /// Quicker jobs gain nothing from going first, and are not worth a record.

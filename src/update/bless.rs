@@ -120,11 +120,12 @@ impl<'a> Ballot<'a> {
             cast(check.field, &check.source, is_wanted.then(|| actual.into_owned().into()), is_extra);
         }
         let (exit, ending) = (&job.expect.exit, observation.steps.last().map(|last| &last.ending));
-        // `nonzero` or a signal is a demand, not a record of what happened.
-        let is_number = exit
-            .allowed
-            .as_ref()
-            .map_or(self.from_oracle, |allowed| matches!(allowed[..], [Status::Code(_)]));
+        // `nonzero` or a signal is a demand, not a record of what happened; so is a step's own check.
+        let is_number = job.expect.own_checks.is_empty()
+            && exit
+                .allowed
+                .as_ref()
+                .map_or(self.from_oracle, |allowed| matches!(allowed[..], [Status::Code(_)]));
         if let (Some(field), Some(Ending::Exit(code)), true) =
             (job.scope.suite.field("exit"), ending, is_number)
         {

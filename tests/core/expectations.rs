@@ -278,6 +278,19 @@ fn normalisers_apply_in_order_and_to_their_streams() {
     project.run("").exits(1);
     project.write("crosscheck.toml", format!("{SH}normalize = [{{ run = 'false' }}]\n"));
     project.run("").exits(2).says("the normaliser failed");
+    project.write("crosscheck.toml", format!("{SH}normalize = [{{ shell = 'cut -c1-2 | tr a-z A-Z' }}]\n"));
+    project.run("").exits(0);
+}
+
+#[test]
+fn keys_of_which_one_would_be_ignored_are_refused() {
+    for keys in [
+        "normalize = [{ pattern = 'x', run = 'cat' }]",
+        "fields.stdout.compare = { tolerance = 1, run = 'cmp' }",
+        "fields.it = { on = 'stderr', artifact = 'out' }",
+    ] {
+        Project::new(&format!("{SH}{keys}"), "-- tests/a.sh --\n").run("lint").exits(2).says("not both");
+    }
 }
 
 #[test]

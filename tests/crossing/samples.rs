@@ -99,7 +99,7 @@ expr 100 + 1
 expr 200 + 2
 # CHECK: 999
 ",
-        bless_refusal: Some("cannot be written"),
+        bless_refusal: Some("needs an edit by hand"),
         fuzz_refusal: Some("no step of `lit` applies"),
         ..USUAL
     },

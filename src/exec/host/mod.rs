@@ -187,8 +187,8 @@ impl Host {
 
     fn locate(&mut self, spawn: &Spawn) -> Result<PathBuf, Halt> {
         let name = spawn.argv.first().ok_or_else(|| io::Error::other("its command is empty"))?;
-        let search = spawn.env.iter().find(|entry| entry.starts_with(b"PATH=")).cloned().unwrap_or_default();
-        let key = (name.clone(), search);
+        let search = environment::get(spawn.env, "PATH").unwrap_or_default();
+        let key = (name.clone(), search.into());
         let found = self.programs.get(&key).cloned().or_else(|| {
             let found = environment::find_program(name, spawn.env, spawn.dir)?;
             // What depends on the job's own directories is looked up anew.

@@ -14,7 +14,7 @@ use bstr::BString;
 use foldhash::HashSet;
 
 use super::syntax::Syntax;
-use crate::cache::{self, Digest};
+use crate::digest::{Digest, digest};
 
 /// The most bytes in the candidates that are tested together.
 const MOST_AT_ONCE: usize = 32 << 20;
@@ -108,7 +108,7 @@ impl Shrinker<'_> {
             let (groups, mut candidates) = self.next_candidates(&mut ahead, &base, &made);
             let kept = self.test.first_kept(&candidates);
             let refused = &candidates[..kept.unwrap_or(candidates.len())];
-            self.refused.extend(refused.iter().map(|candidate| cache::digest(candidate)));
+            self.refused.extend(refused.iter().map(|candidate| digest(candidate)));
             match kept {
                 None => queue = ahead,
                 Some(kept) => {
@@ -134,7 +134,7 @@ impl Shrinker<'_> {
             let Some(group) = queue.groups.pop() else { break };
             queue.fall_back(group);
             let candidate = apply(base, made.iter().chain(group.cuts()));
-            if candidate.len() < self.text.len() && !self.refused.contains(&cache::digest(&candidate)) {
+            if candidate.len() < self.text.len() && !self.refused.contains(&digest(&candidate)) {
                 groups.push(group);
                 candidates.push(candidate);
             }
