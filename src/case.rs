@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use bstr::BString;
 
+use crate::config::terminal::Exchange;
 use crate::diagnostic::Place;
 use crate::paths;
 
@@ -27,7 +28,24 @@ pub enum OwnSteps {
     /// The `RUN` lines of its file.
     Lit(crate::lit::Settings),
     /// Exchanges with the engine's last step, on a terminal.
-    Session(crate::read::transcripts::Dialogue),
+    Session(Dialogue),
+}
+
+/// The steps of a session. The first is the program's start.
+#[derive(Debug)]
+pub struct Dialogue {
+    pub exchanges: Vec<Exchange>,
+    /// One for each exchange.
+    pub turns: Vec<Turn>,
+}
+
+/// How a session writes one of its steps.
+#[derive(Debug)]
+pub struct Turn {
+    pub name: Arc<str>,
+    pub place: Place,
+    /// Its checks are reported, and do not fail the job.
+    pub is_soft: bool,
 }
 
 impl Case {

@@ -3,11 +3,11 @@
 use globset::Glob;
 
 use super::document::Node;
+use super::globs::Globs;
 use super::shape::{Key, Shape, either, key, list, map, table, texts};
 use super::stage::{self, Stage};
 use super::{Project, names};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::read::Globs;
 
 #[derive(Debug, Default)]
 pub struct Gates {

@@ -10,12 +10,13 @@ use super::document::Node;
 use super::engine::Engine;
 use super::field::{self, FieldSpec};
 use super::filter::{self, Detector, Normalizer};
+use super::globs::Globs;
 use super::rule::{self, Assignment, Rule};
 use super::shape::{Key, Shape, either, key, list, map, table, texts, value};
 use super::template::Template;
 use super::variable;
 use crate::diagnostic::{Diagnostic, Place};
-use crate::read::{self, Globs, Reader};
+use crate::read::{self, Reader};
 
 #[derive(Debug)]
 pub struct Suite {

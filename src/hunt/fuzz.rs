@@ -20,7 +20,7 @@ use crate::judge::Verdict;
 use crate::plan::{Prepared, Scope, World};
 use crate::report::terminal::{BOLD, DIM, badge, paint};
 use crate::report::{Conclusion, Console, Status};
-use crate::{paths, read, text};
+use crate::{paths, text};
 
 const COUNT: u64 = 1000;
 /// A generator that repeats one input this often has forgotten its seed.
@@ -143,7 +143,7 @@ fn blank_subject(project: &Project, index: usize, means: Means) -> Result<(Subje
     let model = save::new_case(&world.context(suite, None), fuzzer.save.as_deref(), "fuzz");
     let file_name = paths::name(&save::source_path(&model)).to_owned();
     // Commands can use the case's directory, so it has to exist.
-    let mut dirs = read::ancestors(paths::parent(&model.place.file));
+    let mut dirs = paths::ancestors(paths::parent(&model.place.file));
     let dir = dirs.find(|dir| project.root.join(dir).is_dir()).unwrap_or_default();
     let mut case = Case::new(model.name, Place::file(paths::join(dir, &file_name)));
     let timeout = fuzzer.timeout.map(|timeout| Value::Text(timeout.as_secs_f64().to_string().into()));

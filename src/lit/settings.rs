@@ -1,10 +1,10 @@
 //! What a project says in `crosscheck.toml` in place of `lit.cfg` and `lit.local.cfg`.
 
 use super::Expression;
+use crate::config::Globs;
 use crate::config::shape::{Key, Shape, key, list, map, table, texts};
 use crate::config::{Node, Template};
 use crate::diagnostic::{Diagnostic, Place};
-use crate::read::Globs;
 
 /// The suite's own layer, and then each `local` one.
 #[derive(Debug)]

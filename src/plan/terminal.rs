@@ -5,12 +5,12 @@ use bstr::ByteSlice;
 use super::scope::Scope;
 use super::steps::Steps;
 use crate::case::Field;
+use crate::case::{Dialogue, Turn};
 use crate::config::terminal::{Exchange, Terminal, recorded};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::exec::terminal::Session;
 use crate::exec::{Action, environment};
 use crate::judge::StepInfo;
-use crate::read::transcripts::{Dialogue, Turn};
 use crate::{paths, text};
 
 /// What the terminal behaves like.

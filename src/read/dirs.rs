@@ -6,10 +6,10 @@ use foldhash::HashSet;
 
 use super::sidecar::Sidecars;
 use super::walk::{self, Dir};
-use super::{Context, Found, Globs, Reader};
+use super::{Context, Found, Reader};
 use crate::case::Case;
 use crate::config::shape::{Key, key, texts};
-use crate::config::{Node, Template};
+use crate::config::{Globs, Node, Template};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::paths;
 
@@ -94,7 +94,7 @@ impl Search<'_> {
             let absolute = context.root().join(&child);
             let leads_up = || {
                 absolute.canonicalize().is_ok_and(|to| {
-                    walk::ancestors(&path)
+                    paths::ancestors(&path)
                         .any(|up| context.root().join(up).canonicalize().is_ok_and(|up| up.starts_with(&to)))
                 })
             };

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::sidecar::Sidecars;
-use super::{Context, Found, Globs, Reader, walk};
+use super::{Context, Found, Reader, walk};
 use crate::case::{Case, Field, Value};
-use crate::config::Node;
 use crate::config::shape::{Key, key, texts};
+use crate::config::{Globs, Node};
 use crate::diagnostic::Place;
 use crate::paths;
 

@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
-use super::{Context, Found, Globs, Reader};
+use super::{Context, Found, Reader};
 use crate::case::{Case, Field, OwnSteps, Value};
-use crate::config::Node;
 use crate::config::shape::{Key, key, texts};
+use crate::config::{Globs, Node};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::lit::{self, Settings};
 use crate::paths;

@@ -16,7 +16,7 @@ mod spec;
 mod stated;
 mod stray;
 pub mod table;
-pub mod transcripts;
+mod transcripts;
 mod variants;
 mod walk;
 
@@ -29,11 +29,10 @@ use bstr::BString;
 pub use dirs::DEFAULTS as FIXTURE_FILES;
 pub use markdown::{Block, Page};
 pub use stray::retain_real_strays;
-pub use walk::{Globs, ancestors};
 
 use crate::case::Case;
 use crate::config::shape::Key;
-use crate::config::{Command, FieldSpec, Node, Project, Suite};
+use crate::config::{Command, FieldSpec, Globs, Node, Project, Suite};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::paths;
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 
 use super::lines::{self, Line};
-use super::{Context, Found, Globs, Reader, stated};
+use super::{Context, Found, Reader, stated};
 use crate::case::{Case, Edit, Field, Slot, Value};
 use crate::config::field::Split;
 use crate::config::shape::{Key, key, texts};
-use crate::config::{FieldSpec, Node};
+use crate::config::{FieldSpec, Globs, Node};
 use crate::diagnostic::{Diagnostic, Place, Result};
 
 const TAB: &str = "→";

@@ -1,99 +1,15 @@
-//! Globs, and the directories that they can match in. No ignore file hides anything here.
+//! Lists the directories that globs can match in. No ignore file hides anything here.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-
 use super::{Context, Found};
-use crate::config::Node;
+use crate::config::Globs;
 use crate::diagnostic::Diagnostic;
 use crate::paths;
 
 /// A directory of more bytes than this is not listed to find one named file in it.
 const LARGE_DIR: u64 = 128 << 10;
-
-#[derive(Debug, Default)]
-pub struct Globs {
-    set: GlobSet,
-    patterns: Vec<String>,
-    /// Where each pattern starts, and how many levels below that it reaches.
-    starts: Vec<(String, usize)>,
-}
-
-impl Globs {
-    /// A pattern or a list of them, from the root.
-    pub fn load(node: Node) -> Self {
-        let (mut set, mut patterns, mut starts) = (GlobSetBuilder::new(), Vec::new(), Vec::new());
-        for item in node.items() {
-            let Some(text) = item.text() else { continue };
-            let pattern = paths::relative(&node.root().join(text), node.root());
-            match GlobBuilder::new(&pattern).literal_separator(true).build() {
-                Ok(glob) => _ = set.add(glob),
-                Err(error) => item.error(format!("this is not a valid glob: {}", error.kind())),
-            }
-            let literal = &pattern[..pattern.find(['*', '?', '[', '{', '\\']).unwrap_or(pattern.len())];
-            let start = paths::parent(literal);
-            let rest = paths::below(&pattern, start).unwrap_or(&pattern);
-            starts.push((
-                start.to_owned(),
-                if rest.contains("**") { usize::MAX } else { rest.matches('/').count() },
-            ));
-            patterns.push(pattern);
-        }
-        let set = node.accept(set.build().map_err(|error| Diagnostic::new(error.to_string())));
-        Self { set: set.unwrap_or_default(), patterns, starts }
-    }
-
-    /// A reader's value: the patterns alone, or a table that has them under `files`.
-    pub(super) fn of_reader(node: Node) -> Option<Self> {
-        Some(Self::load(if node.is_table() { node.need("files")? } else { node }))
-    }
-
-    pub fn matches(&self, path: &str) -> bool {
-        self.set.is_match(path)
-    }
-
-    /// A path that matches, with `stem` in its last part.
-    pub fn new_path(&self, stem: &str) -> Option<String> {
-        let fill = |pattern: &String| {
-            let mut pattern = pattern.replace("**/", "").replace("**", "*");
-            while let Some((before, rest)) = pattern.split_once('{') {
-                let (choices, after) = rest.split_once('}')?;
-                pattern = [before, choices.split(',').next()?, after].concat();
-            }
-            let name = paths::name(&pattern).replacen('*', stem, 1).replace('*', "");
-            Some(paths::join(&paths::parent(&pattern).replace('*', "found"), &name))
-        };
-        self.patterns.iter().filter_map(fill).find(|path| path.contains(stem) && self.matches(path))
-    }
-
-    /// Whether it matches the path or a directory above it.
-    pub fn covers(&self, path: &str) -> bool {
-        !self.starts.is_empty() && ancestors(path).any(|path| self.matches(path))
-    }
-
-    /// The patterns whose finding nothing would go unnoticed, since the others find something.
-    fn due_to_match(&self, context: &Context) -> Vec<usize> {
-        if self.patterns.len() < 2 || context.only.is_some() {
-            return Vec::new();
-        }
-        let is_searched = |start: &str| context.root().join(start).is_dir() && !context.ignores(start);
-        (0..self.patterns.len()).filter(|index| is_searched(&self.starts[*index].0)).collect()
-    }
-
-    /// Whether something in `dir` could match.
-    fn reaches(&self, dir: &str) -> bool {
-        self.starts.iter().any(|(start, depth)| {
-            paths::below(dir, start).is_some_and(|rest| rest.split_terminator('/').count() <= *depth)
-        })
-    }
-}
-
-/// The path, and each directory above it but the root.
-pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| Some(paths::parent(path))).take_while(|path| !path.is_empty())
-}
 
 #[derive(Debug, Default)]
 pub struct Dir {
@@ -146,9 +62,9 @@ pub fn each_dir(
     found: &mut Found,
     visit: &mut dyn FnMut(&Dir, &mut Found),
 ) {
-    let mut starts: Vec<&str> = globs.starts.iter().map(|(start, _)| start.as_str()).collect();
+    let mut starts: Vec<&str> = globs.patterns().map(|(_, start)| start).collect();
     starts.sort_unstable();
-    let unmatched = globs.due_to_match(context);
+    let unmatched = due_to_match(context, globs);
     let mut walk = Walk { context, globs, visit, done: Default::default(), trail: Vec::new(), unmatched };
     for start in starts {
         if context.root().join(start).is_dir() {
@@ -158,11 +74,21 @@ pub fn each_dir(
             found.problems.push(problem.at(&context.suite.place));
         }
     }
-    for index in walk.unmatched {
-        let problem = Diagnostic::new(format!("`{}` matches nothing", globs.patterns[index]));
+    for (_, pattern) in walk.unmatched {
+        let problem = Diagnostic::new(format!("`{pattern}` matches nothing"));
         let help = "mend or remove it; one pattern can have choices that are absent, as in `*.{a,b}`";
         found.problems.push(problem.help(help).at(&context.suite.place));
     }
+}
+
+/// The patterns whose finding nothing would go unnoticed, since the others find something.
+fn due_to_match<'a>(context: &Context, globs: &'a Globs) -> Vec<(usize, &'a str)> {
+    if globs.patterns().count() < 2 || context.only.is_some() {
+        return Vec::new();
+    }
+    let is_searched = |start: &str| context.root().join(start).is_dir() && !context.ignores(start);
+    let searched = globs.patterns().enumerate().filter(|(_, (_, start))| is_searched(start));
+    searched.map(|(index, (pattern, _))| (index, pattern)).collect()
 }
 
 struct Walk<'a, 'v> {
@@ -173,7 +99,7 @@ struct Walk<'a, 'v> {
     /// The targets of the links that led here.
     trail: Vec<PathBuf>,
     /// The patterns that have yet to match.
-    unmatched: Vec<usize>,
+    unmatched: Vec<(usize, &'a str)>,
 }
 
 impl Walk<'_, '_> {
@@ -206,8 +132,8 @@ impl Walk<'_, '_> {
             if self.unmatched.is_empty() {
                 return;
             }
-            let matched = self.globs.set.matches(paths::join(&dir.path, name));
-            self.unmatched.retain(|index| !matched.contains(index));
+            let matched = self.globs.matching(&paths::join(&dir.path, name));
+            self.unmatched.retain(|(index, _)| !matched.contains(index));
         }
     }
 }

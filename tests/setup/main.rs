@@ -1,5 +1,6 @@
-//! The commands that need no config.
+//! The commands that need no config, and the pages that describe the source.
 
+mod architecture;
 mod describe;
 mod init;
 #[path = "../support/mod.rs"]

@@ -10,9 +10,9 @@ use regex::bytes::Regex;
 
 pub use page::{Block, Page};
 
-use super::{Context, Found, Globs, Reader, stated};
+use super::{Context, Found, Reader, stated};
 use crate::config::shape::{Key, Shape, either, key, table, texts};
-use crate::config::{FieldSpec, Node, Template};
+use crate::config::{FieldSpec, Globs, Node, Template};
 
 #[derive(Debug)]
 struct Markdown {

@@ -7,12 +7,12 @@ use foldhash::{HashMap, HashSet};
 use super::sheet::Sheet;
 use super::{Rows, listed_twice, needed, shared_keys, shown};
 use crate::case::{Case, Field, Value};
-use crate::config::Node;
 use crate::config::shape::{Key, Shape, either, key, table, texts};
+use crate::config::{Globs, Node};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::paths;
 use crate::read::table::Table;
-use crate::read::{Context, Found, Globs, Reader};
+use crate::read::{Context, Found, Reader};
 
 #[derive(Debug)]
 struct Cases {

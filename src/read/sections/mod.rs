@@ -10,10 +10,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::lines::{self, LineCounter};
 use super::stated::{Copied, Either, Match, Target};
-use super::{Context, Found, Globs, Reader, escaped};
+use super::{Context, Found, Reader, escaped};
 use crate::case::{Case, Field, Slot, Value};
-use crate::config::Node;
 use crate::config::shape::{Key, Shape, either, key, map, table, texts};
+use crate::config::{Globs, Node};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use layout::{Layout, Marker, Part, Section};
 use write::{Body, Home, Markers, Whole};

@@ -3,9 +3,9 @@
 use super::{Format, Layout, Table, in_output};
 use crate::config::command::command_keys;
 use crate::config::shape::{Key, Shape, key, list, texts};
-use crate::config::{Command, Node};
+use crate::config::{Command, Globs, Node};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::read::{Context, Found, Globs};
+use crate::read::{Context, Found};
 
 #[derive(Debug)]
 pub struct Source {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bstr::{BString, ByteSlice};
 
 use super::kind::{Kind, fields};
-use crate::case::{Case, Field, OwnSteps, Slot, Value};
+use crate::case::{Case, Dialogue, Field, OwnSteps, Slot, Turn, Value};
 use crate::config::terminal::{Exchange, Input, PromptKind, Until, recorded};
 use crate::config::{self, Channel, Setting, keystrokes};
 use crate::diagnostic::{Diagnostic, Place, Result};
@@ -13,23 +13,6 @@ use crate::escapes::unescape;
 use crate::read::Context;
 use crate::read::stated::{self, Target};
 use crate::text;
-
-/// The steps of a session. The first is the program's start.
-#[derive(Debug)]
-pub struct Dialogue {
-    pub exchanges: Vec<Exchange>,
-    /// One for each exchange.
-    pub turns: Vec<Turn>,
-}
-
-/// How a session writes one of its steps.
-#[derive(Debug)]
-pub struct Turn {
-    pub name: Arc<str>,
-    pub place: Place,
-    /// Its checks are reported, and do not fail the job.
-    pub is_soft: bool,
-}
 
 /// What is gathered of a step before it can become fields.
 #[derive(Default)]

@@ -8,13 +8,11 @@ mod syntax;
 
 use std::sync::Arc;
 
-pub use dialogue::{Dialogue, Turn};
-
-use super::{Context, Found, Globs, Reader, stated};
+use super::{Context, Found, Reader, stated};
 use crate::config::field::Split;
 use crate::config::shape::{Key, Shape, either, key, list, map, table, texts};
 use crate::config::terminal::Prompt;
-use crate::config::{Channel, CheckSpec, FieldSpec, Node, terminal};
+use crate::config::{Channel, CheckSpec, FieldSpec, Globs, Node, terminal};
 use crate::diagnostic::{Diagnostic, Result};
 use kind::{Kind, fields};
 use rows::Rows;
