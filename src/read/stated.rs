@@ -62,7 +62,8 @@ impl<'a> Target<'a> {
             Some((name, engine)) if suite.field_for_key(key).is_none() => (name, Some(engine.trim().into())),
             _ => (key, None),
         };
-        let Some(spec) = suite.field_for_key(name) else {
+        let Some(spec) = suite.field_for_key(name).or_else(|| suite.field_for_key(&name.to_lowercase()))
+        else {
             let mut problem =
                 Diagnostic::new(format!("unknown field `{}`", text::brief(name.as_bytes(), 60)))
                     .suggest(name, suite.fields.iter().map(key_of));

@@ -1,3 +1,4 @@
+use crate::support::Project;
 use crate::{from_windows, project, refuses};
 
 pub const SUITE: &str = "sections = 't/*.txt'";
@@ -77,7 +78,7 @@ fn slips_are_errors() {
     let rows = [
         ("=== a\n--- stdout:: \\q\n", "2", "not an escape"),
         ("=== a\n--- stdot\n", "2", "did you mean `stdout`?"),
-        ("=== a\n--- exit: 1\nlost\n", "2", "nothing reads the text below"),
+        ("=== a\n--- exit: 1\nlost\n", "3", "nothing reads the text below"),
         ("=== a\n--- stdout\n--- stdout\n", "4", "stated twice"),
     ];
     refuses(SUITE, "t/a.txt", &rows);
@@ -108,5 +109,68 @@ fn the_groups_of_a_start_can_hold_the_whole_case() {
         project.run("bless").exits(0);
         assert_eq!(project.read("t/a.txt"), save(&text.replace("old", "c")));
     }
-    refuses(PARAGRAPHS, "t/a.txt", &[("cat\na\na\n\nlost\n", "1", "nothing reads the text below")]);
+    refuses(PARAGRAPHS, "t/a.txt", &[("cat\na\na\n\nlost\n", "5", "nothing reads the text below")]);
+}
+
+const SHELLS: &str = r"[engine.a]
+run = 'sh {source} a'
+[engine.b]
+run = 'sh {source} b'
+[suite.main]
+other_engines = ['c']
+[suite.main.sections]
+files = 't/*.txt'
+start = '#### (?<title>.*)'
+parts = [
+  '## (?:ON (?<engine>\S+) )?(?<key>\w+)-json: (?<json>.*)',
+  '## (?:ON (?<engine>\S+) )?(?<key>[A-Z]+):$',
+  '## (?:ON (?<engine>\S+) )?(?<key>\S+): *(?<value>.*)',
+]
+end = '## END'
+ignore = '# '
+";
+
+#[test]
+fn parts_can_name_engines_hold_json_and_end() {
+    let text = "#### blank\necho\n## stdout:\n# why\n\n\
+        #### block\necho $1\n## STDOUT:\nc\n## END\n# why\n## ON a stdout: a\n## ON b/c STDOUT:\nb\n## END\n\
+        #### json\nprintf '\\t'\n## ON a/b stdout-json: \"\\u0009\"\n\
+        #### code\n# why\n## source: echo 1\n## stdout: 1\n";
+    let project = Project::new(SHELLS, "");
+    for save in [from_windows, str::to_owned] {
+        project.write("t/a.txt", save(text));
+        project.run("").exits(0).says("8 passed");
+        project.write("t/a.txt", save(&text.replace("u0009", "n").replace("stdout:\n", "stdout: x\n")));
+        project.run("").exits(1).says("4 passed, 4 failed");
+        project.run("bless").exits(0);
+        assert_eq!(
+            project.read("t/a.txt"),
+            save(&text.replace("u0009", "t").replace("stdout:\n", "stdout: \n"))
+        );
+    }
+    for (text, message) in [
+        ("#### a\n## STDOUT:\n## END\n# why\nexit 3\n", "t/a.txt:5"),
+        ("#### a\n## stdot: x\n", "did you mean `stdout`?"),
+        ("#### a\n## ON a/d stdout: x\n", "has no engine `d`"),
+        ("#### a\n## stdout-json: x\n", "expected a JSON string"),
+    ] {
+        project.write("t/a.txt", text);
+        project.run("").exits(2).says(message);
+    }
+    project.write("t/a.txt", "#### a\ntrue\n## stdout: x\n");
+    project.run("bless").exits(1).says("cannot be empty");
+}
+
+#[test]
+fn a_file_can_be_one_case_with_blocks_at_its_end() {
+    let suite = "sections = { files = 't/*.txt', start = [], parts.stdout = '<out>$', end = '</out>$' }";
+    let project = project(suite, "-- t/a.txt --\necho 1\n<out>\n0\n</out>\n");
+    project.run("t/a.txt").has("a=fail").says("t/a.txt:3");
+    project.run("bless").exits(0);
+    assert_eq!(project.read("t/a.txt"), "echo 1\n<out>\n1\n</out>\n");
+    project.write(
+        "crosscheck.toml",
+        project.read("crosscheck.toml").replace("parts.stdout", "parts.'stdout[sh]'"),
+    );
+    project.run("").exits(2).says("(?<engine>...)");
 }

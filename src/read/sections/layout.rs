@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use crate::config::{self, Node};
+use crate::diagnostic::Diagnostic;
 
 const START: &str = r"^===(?:[ \t]+(?<title>(?-u:.)*?))?[ \t]*$";
 const PART: &str =
@@ -19,6 +20,9 @@ pub struct Layout {
     pub parts: Vec<(Option<String>, Arc<Regex>)>,
     /// Parts start with `--- KEY`, and `--- KEY::` holds escaped text.
     pub has_ready_parts: bool,
+    ends: Vec<Arc<Regex>>,
+    /// Lines that may stand where nothing reads them.
+    ignored: Vec<Arc<Regex>>,
     trims_start: bool,
     trims_end: bool,
 }
@@ -39,8 +43,16 @@ pub struct Part<'a> {
 pub struct Marker<'a> {
     pub regex: &'a Arc<Regex>,
     pub range: Range<usize>,
+    /// With `[ENGINES]` if the line names some.
     pub key: String,
-    pub is_start: bool,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Start,
+    Part,
+    End,
 }
 
 impl Section<'_> {
@@ -53,14 +65,23 @@ impl Layout {
     pub fn load(node: Node) -> Option<Self> {
         let parts = match node.get("parts") {
             Some(parts) if parts.is_table() => {
+                // Of two regexes that match a line only one counts, so the other engine would go unchecked.
+                for (_, part) in parts.entries().filter(|(key, _)| key.contains('[')) {
+                    part.report_key(Diagnostic::new(
+                        "name the engines with a group `(?<engine>...)` in the regex",
+                    ));
+                }
                 parts.entries().filter_map(|(key, it)| Some((Some(key.to_owned()), lines(it)?))).collect()
             }
-            Some(part) => {
-                let regex = lines(part)?;
-                if !regex.capture_names().any(|name| name == Some("key")) {
-                    part.error("this regex needs a group `(?<key>...)` that names the field");
-                }
-                vec![(None, regex)]
+            Some(parts) => {
+                let keyed = |part: Node| {
+                    let regex = lines(part)?;
+                    if !regex.capture_names().any(|name| name == Some("key")) {
+                        part.error("this regex needs a group `(?<key>...)` that names the field");
+                    }
+                    Some((None, regex))
+                };
+                parts.items().filter_map(keyed).collect()
             }
             None => vec![(None, config::regex(PART).ok()?.into())],
         };
@@ -73,6 +94,8 @@ impl Layout {
             starts,
             parts,
             has_ready_parts: node.get("parts").is_none(),
+            ends: node.items_of("end").filter_map(lines).collect(),
+            ignored: node.items_of("ignore").filter_map(lines).collect(),
             trims_start: trim == "both",
             trims_end: trim != "none",
         })
@@ -83,23 +106,25 @@ impl Layout {
         let body = crate::text::without_bom(content);
         let shift = |at: usize| at + content.len() - body.len();
         let source = Some("source".to_owned());
-        let starts = self.starts.iter().map(|regex| (&source, regex));
-        let patterns: Vec<_> = starts.chain(self.parts.iter().map(|(key, regex)| (key, regex))).collect();
-        let mut upcoming: Vec<_> = patterns.iter().map(|(_, regex)| regex.captures(body)).collect();
+        let starts = self.starts.iter().map(|regex| (Role::Start, &source, regex));
+        let ends = self.ends.iter().map(|regex| (Role::End, &None, regex));
+        let parts = self.parts.iter().map(|(key, regex)| (Role::Part, key, regex));
+        let patterns: Vec<_> = starts.chain(ends).chain(parts).collect();
+        let mut upcoming: Vec<_> = patterns.iter().map(|(.., regex)| regex.captures(body)).collect();
         let mut markers = Vec::new();
         loop {
             let found = upcoming.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?)));
             let Some((index, groups)) = found.min_by_key(|(_, groups)| groups.get_match().start()) else {
                 break;
             };
-            let ((key, regex), whole) = (patterns[index], groups.get_match());
-            let named = groups.name("key").map(|key| key.as_bytes().to_str_lossy().into_owned());
-            let key = key.clone().or(named).unwrap_or_default();
-            let range = shift(whole.start())..shift(whole.end());
-            markers.push(Marker { regex, range, key, is_start: index < self.starts.len() });
+            let ((role, key, regex), whole) = (patterns[index], groups.get_match());
+            let group = |name| groups.name(name).map(|text| text.as_bytes().to_str_lossy().into_owned());
+            let mut key = key.clone().or_else(|| group("key")).unwrap_or_default();
+            key.extend(group("engine").filter(|_| role == Role::Part).map(|engines| format!("[{engines}]")));
+            markers.push(Marker { regex, range: shift(whole.start())..shift(whole.end()), key, role });
             // A match that lost must not hide the next one of its regex.
             let rest = next_line(body, whole.end().max(whole.start() + 1).min(body.len()));
-            for ((_, regex), next) in patterns.iter().zip(&mut upcoming) {
+            for ((.., regex), next) in patterns.iter().zip(&mut upcoming) {
                 if next.as_ref().is_some_and(|groups| groups.get_match().start() < rest || rest == body.len())
                 {
                     *next = regex.captures_at(body, rest).filter(|_| rest < body.len());
@@ -117,13 +142,26 @@ impl Layout {
         let first = Part { marker: None, body: self.trim(content, top..end(markers.peek())) };
         let (mut header, mut sections) = (Section { at: 0, parts: vec![first] }, Vec::new());
         while let Some(marker) = markers.next() {
-            if marker.is_start {
+            if marker.role == Role::Start {
                 sections.push(Section { at: marker.range.start, parts: Vec::new() });
             }
             let body = self.trim(content, next_line(content, marker.range.end)..end(markers.peek()));
             sections.last_mut().unwrap_or(&mut header).parts.push(Part { marker: Some(marker), body });
         }
         (header, sections)
+    }
+
+    /// With no way to start a case, each file is one.
+    pub fn is_one_case(&self) -> bool {
+        self.starts.is_empty()
+    }
+
+    /// Where the first line in `range` starts that is neither blank nor to be ignored.
+    pub fn first_text(&self, content: &[u8], range: Range<usize>) -> Option<usize> {
+        let is_text =
+            |line: &[u8]| !line.trim_ascii().is_empty() && !self.ignored.iter().any(|it| it.is_match(line));
+        let mut lines = crate::read::lines::of(&content[range.clone()]);
+        lines.find(|line| is_text(line.text)).map(|line| range.start + line.start)
     }
 
     /// The lines of `range`, less the blank ones that only set parts off from each other.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bstr::BString;
 use foldhash::HashMap;
 
-use super::layout::{Layout, Section};
+use super::layout::{Layout, Marker, Role, Section};
 use crate::case::{Case, Edit, Slot};
 use crate::read::stated::Keys;
 use crate::read::{Context, escaped, lines};
@@ -76,8 +76,9 @@ impl Markers {
     pub fn new(layout: &Arc<Layout>, context: &Context, content: &[u8], sections: &[Section]) -> Self {
         let mut seen = HashMap::default();
         for marker in sections.iter().flat_map(|section| &section.parts).flat_map(|part| &part.marker) {
-            if !seen.contains_key(&marker.key) {
-                seen.insert(marker.key.clone(), lines::unix(&content[marker.range.clone()]));
+            let line = &content[marker.range.clone()];
+            if !seen.contains_key(&marker.key) && starts_block(marker, line) {
+                seen.insert(marker.key.clone(), lines::unix(line));
             }
         }
         Self { layout: layout.clone(), seen, keys: Keys::of(context.suite, |_| true) }
@@ -89,14 +90,42 @@ impl Markers {
             let pattern = regex.as_str().trim_start_matches("^(?:").strip_suffix(')').unwrap_or_default();
             pattern.trim_start_matches('^').trim_end_matches('$').replace('\\', "")
         });
-        let guesses = [format!("--- {key}")].into_iter().chain(literals).map(|line| (line + "\n").into());
-        let starts_it = |line: &BString| match &self.layout.markers(line)[..] {
-            [marker] if marker.key == key && !marker.is_start => {
-                marker.regex.captures(line).is_some_and(|groups| groups.name("value").is_none())
-            }
-            _ => false,
-        };
-        self.seen.get(key).cloned().into_iter().chain(guesses).find(starts_it)
+        let mut guesses = [format!("--- {key}")].into_iter().chain(literals).map(|line| (line + "\n").into());
+        let starts_it = |line: &BString| matches!(&self.layout.markers(line)[..], [marker] if marker.key == key && starts_block(marker, line));
+        let seen =
+            [key.to_owned(), key.to_uppercase()].into_iter().find_map(|key| self.seen.get(&key).cloned());
+        seen.or_else(|| guesses.find(starts_it))
+    }
+}
+
+/// Whether the marker's value is the text below it.
+fn starts_block(marker: &Marker, line: &[u8]) -> bool {
+    let groups = marker.regex.captures(line).filter(|_| marker.role == Role::Part);
+    groups.is_some_and(|groups| groups.name("value").or(groups.name("json")).is_none())
+}
+
+/// A value on its marker's line, where no text at all means an empty line.
+#[derive(Debug)]
+pub struct Line(pub Arc<dyn Slot>);
+
+impl Slot for Line {
+    fn write(&self, case: &Case, field: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
+        match value {
+            b"" => Err("a value on its marker's line is a whole line, and cannot be empty".into()),
+            _ => self.0.write(case, field, content, if value == b"\n" { b"" } else { value }),
+        }
+    }
+}
+
+/// A JSON string on its marker's line.
+#[derive(Debug)]
+pub struct Json(pub Range<usize>);
+
+impl Slot for Json {
+    fn write(&self, case: &Case, _: &str, content: &[u8], value: &[u8]) -> Result<Vec<Edit>, String> {
+        let text =
+            serde_json::Value::from(str::from_utf8(value).map_err(|_| "JSON holds only UTF-8")?).to_string();
+        Ok(vec![lines::splice(&case.place.file, content, self.0.clone(), text.as_bytes())])
     }
 }
 
