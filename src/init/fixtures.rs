@@ -8,6 +8,7 @@ use super::{Engine, Suite, literal, set};
 use crate::{paths, read};
 
 const MAIN_STEMS: [&str; 5] = ["input", "main", "test", "source", "program"];
+const MOST_PEERS: usize = 4;
 
 pub fn find(tree: &mut Tree) -> Vec<Suite> {
     let mut groups: BTreeMap<&str, Vec<&String>> = BTreeMap::new();
@@ -15,7 +16,8 @@ pub fn find(tree: &mut Tree) -> Vec<Suite> {
         groups.entry(tree::area(paths::parent(dir))).or_default().push(dir);
     }
     groups.retain(|area, dirs| dirs.len() > 1 || tree::test_root(area).is_some());
-    let found: Vec<(Suite, BTreeSet<String>)> = groups.values().map(|dirs| suite(tree, dirs)).collect();
+    let found: Vec<(Suite, BTreeSet<String>)> =
+        groups.values().filter_map(|dirs| suite(tree, dirs)).collect();
     let claim = |(suite, dirs): (Suite, BTreeSet<String>)| {
         dirs.iter().for_each(|dir| tree.take_dir(dir));
         suite
@@ -28,8 +30,14 @@ fn is_fixture(names: &BTreeSet<String>) -> bool {
     let is_sidecar = |name: &str| {
         names.iter().any(|other| paths::stem(other) == paths::stem(name) && role::field(other).is_none())
     };
-    let is_expectation =
-        |name: &String| role::field(name).is_some_and(role::is_expectation) && !is_sidecar(name);
+    // `result.txt` among many `*.txt` is a test like them.
+    let is_among_peers = |name: &str| {
+        let peers = names.iter().filter(|other| tree::extension(other) == tree::extension(name));
+        peers.filter(|other| role::field(other).is_none()).count() > MOST_PEERS
+    };
+    let is_expectation = |name: &String| {
+        role::field(name).is_some_and(role::is_expectation) && !is_sidecar(name) && !is_among_peers(name)
+    };
     names.iter().any(is_expectation) && programs(names).next().is_some()
 }
 
@@ -73,8 +81,8 @@ fn spellings(tree: &Tree, dirs: &[&String]) -> (Spellings, BTreeSet<String>) {
     (spellings, sources)
 }
 
-/// The suite, and the directories that it takes.
-fn suite(tree: &Tree, dirs: &[&String]) -> (Suite, BTreeSet<String>) {
+/// The suite, and the directories that it takes. `None` if far more of them are no fixtures.
+fn suite(tree: &Tree, dirs: &[&String]) -> Option<(Suite, BTreeSet<String>)> {
     let (spellings, sources) = spellings(tree, dirs);
     let home = tree::common_dir(dirs.iter().map(|dir| paths::parent(dir)));
     let (mut taken, mut others) = (BTreeSet::new(), BTreeSet::new());
@@ -82,6 +90,9 @@ fn suite(tree: &Tree, dirs: &[&String]) -> (Suite, BTreeSet<String>) {
         let child = paths::below(dir, &home).and_then(|rest| rest.split('/').next()).unwrap_or(dir);
         let has_program = tree.dirs[dir].iter().any(|name| sources.contains(&template(dir, name)));
         if has_program { &mut taken } else { &mut others }.insert(paths::join(&home, child));
+    }
+    if others.difference(&taken).count() > MOST_PEERS * taken.len() {
+        return None;
     }
 
     let glob = tree::glob(&home, "*");
@@ -94,5 +105,5 @@ fn suite(tree: &Tree, dirs: &[&String]) -> (Suite, BTreeSet<String>) {
         keys.push(set("ignore", others.difference(&taken).map(|dir| globset::escape(dir))));
     }
     let found = format!("fixture directories: {glob}");
-    (Suite { size: dirs.len(), home, found, engine: Engine::File, keys }, taken)
+    Some((Suite { size: dirs.len(), home, found, engine: Engine::File, keys }, taken))
 }

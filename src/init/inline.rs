@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 
 use super::{regex, set, string};
+use crate::config::field;
 
 const MARKER: &str = "//|#|;+|--|%";
 /// After a marker, a copy of a diagnostic: `Error at ...`, or `[line 3] Error: ...`.
@@ -16,6 +17,8 @@ pub struct Scanner {
     message: Regex,
     error: Regex,
     diagnostic: Regex,
+    front_matter: Regex,
+    key: Regex,
 }
 
 /// The kinds of comment that some files use.
@@ -29,6 +32,8 @@ pub struct Comments {
     messages: BTreeSet<String>,
     /// Regexes for comments that only say that there is an error, such as `// expect error`.
     errors: BTreeSet<String>,
+    /// The keys of YAML front matter, with a dot between the levels.
+    keys: BTreeSet<String>,
 }
 
 impl Scanner {
@@ -36,6 +41,8 @@ impl Scanner {
         let words = "expect|expected|expected output|output|prints|stdout";
         let error = format!(r"(?:{MARKER}) ?(?i:expect(?:ed)?(?: [a-z]+){{0,2}} error)");
         Self {
+            front_matter: regex(r"(?msR)^/\*---$(.*?)^---\*/"),
+            key: regex(r"(?mR)^([a-z]\w*):[ \t]*$((?:\r?\n +\w+:.*)+)|^([a-z]\w*):"),
             message: regex(&format!(r"(?m)(?:^|\s)({error}: )\S")),
             error: regex(&format!(r"(?m)(?:^|\s)({error})(?:\s|$)")),
             diagnostic: regex(&format!(r"(?:^|\s)({MARKER}){DIAGNOSTIC}")),
@@ -47,7 +54,11 @@ impl Scanner {
     /// Adds the program's kinds to `comments`, and tells whether it has any.
     pub fn scan(&self, program: &str, comments: &mut Comments) -> bool {
         let mut has_any = false;
-        let Comments { ready, own, messages, errors } = comments;
+        let Comments { ready, own, messages, errors, keys } = comments;
+        if let Some(found) = self.front_matter.captures(program) {
+            keys.extend(self.keys(&found[1]));
+            has_any = true;
+        }
         for (pattern, kinds) in
             [(&self.ready, ready), (&self.own, own), (&self.message, messages), (&self.error, errors)]
         {
@@ -62,6 +73,17 @@ impl Scanner {
             .extend(self.diagnostic.captures_iter(program).map(|found| format!("{}{DIAGNOSTIC}", &found[1])));
         has_any
     }
+
+    fn keys(&self, yaml: &str) -> Vec<String> {
+        let paths = |found: regex::Captures| match found.get(3) {
+            Some(key) => vec![key.as_str().to_owned()],
+            None => {
+                let inner = found[2].lines().filter_map(|line| Some(line.split_once(':')?.0.trim()));
+                inner.map(|inner| format!("{}.{inner}", &found[1])).collect()
+            }
+        };
+        self.key.captures_iter(yaml).flat_map(paths).collect()
+    }
 }
 
 impl Comments {
@@ -72,6 +94,13 @@ impl Comments {
     pub fn keys(&self) -> Vec<String> {
         let mut keys: Vec<String> = Vec::new();
         keys.extend((!self.ready.is_empty()).then(|| set("inline.comment", &self.ready)));
+        if !self.keys.is_empty() {
+            keys.push(set("front_matter", ["yaml"]));
+            let own: Vec<&String> = self.keys.iter().filter(|key| field::builtin(key).is_none()).collect();
+            let advice = "# A run stops at each key below. Give it a `check` or a rule, or `true` if it only describes.";
+            keys.extend((!own.is_empty()).then(|| advice.into()));
+            keys.extend(own.iter().map(|key| format!("# fields.{} = true", string(key))));
+        }
         let text = |start: &String, field: &str| {
             format!(r#"  {{ comment = {}, field = "{field}" }},"#, string(&format!("{start}{{text}}")))
         };

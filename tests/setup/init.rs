@@ -411,3 +411,23 @@ FATAL ERROR: no
         .has("a=pass throws=pass lenient=fail")
         .says(r#"["tests/*.fmt.golden", "tests/gone.my.golden"]"#);
 }
+
+#[test]
+fn a_test_that_is_named_like_an_expectation_makes_no_fixture() {
+    let among_files: String =
+        "result a b c d e".split(' ').map(|it| format!("-- tests/x/{it}.txt --\n")).collect();
+    let among_dirs: String =
+        "a b c d e".split(' ').map(|it| format!("-- tests/{it}/{it}1.txt --\n")).collect();
+    for files in [among_files, among_dirs + "-- tests/x/exit.txt --\n-- tests/x/write.txt --\n"] {
+        tree(&files).run("init").exits(0).never_says("fixture directories");
+    }
+}
+
+#[test]
+fn front_matter_is_read_and_its_own_keys_are_left_to_the_user() {
+    let project = tree("-- tests/a.t --\n/*---\nexit: 1\nnegative:\n  phase: parse\n---*/\n");
+    init_and_run(&project)
+        .exits(2)
+        .says("front_matter = \"yaml\"")
+        .says("# fields.\"negative.phase\" = true");
+}
