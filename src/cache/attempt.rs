@@ -1,20 +1,19 @@
 //! One task's way through the cache: each step is restored, or run and recorded.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Cache;
-use super::explain::{self, LastRun};
+use super::explain;
 use super::facts::Look;
 use super::key::Keys;
 use super::manifest::{Draft, Manifest, Recorded};
+use super::receipt::{Flight, Pending, Receipt};
 use super::record::Recorder;
 use super::tree::{self, Node, Tree};
-use crate::digest::Digest;
 use crate::exec::host::Host;
 use crate::exec::scratch::Scratch;
-use crate::exec::{Action, Ending, Label, Mode, Outcome, Step, Task, environment};
+use crate::exec::{Action, Ending, Mode, Outcome, Step, Task, environment};
 use crate::{lock, sys};
 
 /// A signal that spoils a trace is mostly bad luck, so a short step gets further tries.
@@ -23,9 +22,6 @@ const TIME_FOR_TRIES: Duration = Duration::from_secs(1);
 
 /// The task must start over, in a clean scratch directory.
 pub struct Restart;
-
-/// A step that some worker is running, or has run for a job that is not judged yet.
-pub(super) type Flight = Arc<OnceLock<Option<Arc<Draft>>>>;
 
 type Perform<'a> = &'a dyn Fn(&mut Host, &mut Scratch) -> Option<Vec<Outcome>>;
 
@@ -48,36 +44,11 @@ pub struct Attempt {
     restored_stale_at: usize,
 }
 
-/// What a job has learned, held back until its verdict is known.
-struct Pending {
-    cache: Arc<Cache>,
-    label: Label,
-    drafts: Vec<(Vec<Digest>, Arc<Draft>)>,
-    flights: Vec<(Digest, Flight)>,
-    run: LastRun,
-    has_run: bool,
-    /// How many jobs have still to turn out green.
-    doubts: AtomicUsize,
-}
-
-/// Dropping it without [`Receipt::accept`] discards what was recorded.
-pub struct Receipt(Arc<Pending>);
-
 impl Attempt {
     pub fn new(cache: Arc<Cache>, task: &Task, mode: Mode) -> Option<Self> {
         task.reuse.as_ref()?;
-        let (drafts, flights, run) = Default::default();
-        let label = task.label.clone();
         Some(Self {
-            pending: Pending {
-                cache,
-                label,
-                drafts,
-                flights,
-                run,
-                has_run: false,
-                doubts: AtomicUsize::new(1),
-            },
+            pending: Pending::new(cache, task.label.clone()),
             mode,
             tree: None,
             owes_seeds: false,
@@ -92,7 +63,7 @@ impl Attempt {
     }
 
     pub fn into_receipt(self) -> Receipt {
-        Receipt(Arc::new(self.pending))
+        self.pending.into_receipt()
     }
 
     /// Starts the task, or starts it over. True if the seeds are left to [`Attempt::settle`].
@@ -319,54 +290,4 @@ fn declare(recorder: &mut Recorder, declared: &[bstr::BString], step: &Step, scr
         .flat_map(|program| environment::candidates(program, &env, &dir));
     let files = words.iter().map(|word| sys::path(&dir).join(sys::path(word))).filter(|path| path.is_file());
     programs.chain(files).for_each(|path| recorder.read(sys::bytes(&path)));
-}
-
-impl Pending {
-    /// Releases the workers that wait for our current step.
-    fn land(&self, draft: Option<&Arc<Draft>>) {
-        self.flights.last().inspect(|(_, flight)| _ = flight.set(draft.cloned()));
-    }
-}
-
-impl Drop for Pending {
-    fn drop(&mut self) {
-        self.land(None);
-        self.run.green = *self.doubts.get_mut() == 0;
-        if self.has_run {
-            self.cache.runs.put(&explain::job_key(&self.label), &self.run);
-        }
-        let mut drafts = std::mem::take(&mut self.drafts);
-        drafts.retain(|_| self.run.green);
-        self.cache.commit(drafts, self.flights.iter().map(|(key, _)| *key).collect());
-    }
-}
-
-impl Receipt {
-    /// The job is green.
-    pub fn accept(self) {
-        self.0.doubts.fetch_sub(1, Ordering::Relaxed);
-    }
-
-    pub(super) fn drafts(&self) -> (&Cache, Vec<&Draft>) {
-        (&self.0.cache, self.0.drafts.iter().map(|(_, draft)| &**draft).collect())
-    }
-
-    /// For a batch, which is kept only if all its jobs are green.
-    pub fn share(self, jobs: usize) -> Vec<Self> {
-        self.0.doubts.store(jobs, Ordering::Relaxed);
-        (0..jobs).map(|_| Self(self.0.clone())).collect()
-    }
-
-    /// After [`Mode::Explain`]: why the job would run, if it would. Nothing is stored.
-    pub fn into_cause(self) -> Option<String> {
-        let mut pending = Arc::into_inner(self.0)?;
-        std::mem::take(&mut pending.has_run)
-            .then(|| pending.run.cause.take().unwrap_or(explain::FIRST_RUN.into()))
-    }
-}
-
-impl std::fmt::Debug for Receipt {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "Receipt({:?})", self.0.label)
-    }
 }

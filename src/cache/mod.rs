@@ -8,6 +8,7 @@ mod facts;
 mod key;
 mod manifest;
 mod reading;
+mod receipt;
 mod record;
 pub mod store;
 mod tree;
@@ -19,8 +20,9 @@ use std::sync::{Arc, Mutex};
 use bstr::BString;
 use foldhash::{HashMap, HashSet};
 
-pub use attempt::{Attempt, Receipt, Restart};
+pub use attempt::{Attempt, Restart};
 pub use reading::Reading;
+pub use receipt::Receipt;
 pub use record::{Inputs, Recorder};
 
 use crate::digest::{Digest, digest_of};
@@ -42,7 +44,7 @@ pub struct Cache {
     /// For each set of system inputs that was checked: how it differs.
     systems: Mutex<HashMap<Digest, Option<String>>>,
     environments: Mutex<HashSet<[u8; 3]>>,
-    flights: Mutex<HashMap<Digest, attempt::Flight>>,
+    flights: Mutex<HashMap<Digest, receipt::Flight>>,
     queue: Mutex<commit::Queue>,
     can_trace: AtomicBool,
     /// For each engine: why steps could not be traced, or `None` once one could.

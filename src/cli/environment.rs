@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::{Arg, Command};
 
-use crate::config::{Alias, Project};
+use crate::config::{Alias, Project, Setting, Variable};
 use crate::diagnostic::{Diagnostic, Result};
 
 const PREFIX: &str = "CROSSCHECK_";
@@ -80,14 +80,20 @@ pub fn check(options: &[String], project: &Project) -> Vec<Diagnostic> {
 
 /// The environment first, so that the command line wins.
 pub fn override_variables(project: &mut Project, arguments: &[String], cwd: &Path) -> Result<()> {
-    let from_environment = project.vars.iter().filter_map(|variable| {
+    let from_environment = |variable: &Variable| {
         let name =
             [variable.standard_env()].into_iter().chain(variable.env.clone()).find(|name| is_set(name))?;
-        Some((variable.name.clone(), std::env::var_os(name)?.to_string_lossy().into_owned()))
-    });
-    let from_arguments =
-        arguments.iter().map(|argument| argument.split_once('=').unwrap_or((argument, "true")));
-    let all: Vec<(String, String)> =
-        from_environment.chain(from_arguments.map(|(name, value)| (name.into(), value.into()))).collect();
-    all.iter().try_for_each(|(name, value)| project.set_variable(name, value, cwd))
+        let is_switch = matches!(variable.value, Setting::Flag(_));
+        Some((format!("{}={}", variable.name, std::env::var_os(name)?.to_string_lossy()), is_switch))
+    };
+    let mut all: Vec<(String, bool)> = project.vars.iter().filter_map(from_environment).collect();
+    all.extend(arguments.iter().map(|argument| (argument.clone(), true)));
+    for (argument, _) in &all {
+        let (name, value) = argument.split_once('=').unwrap_or((argument, "true"));
+        project.set_variable(name, value, cwd)?;
+    }
+    // Text from the environment may be a secret.
+    project.overrides =
+        all.into_iter().filter_map(|(argument, is_shown)| is_shown.then_some(argument)).collect();
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! What every command that works on a project starts from.
 
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use super::args::{ExecArgs, ProjectArgs, SelectArgs};
@@ -10,7 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::exec::Machine;
 use crate::exec::remote::Remote;
 use crate::plan::{Filter, Plan, Selection, World};
-use crate::report::{Console, Terminal};
+use crate::report::{Console, Terminal, failure};
 use crate::schedule::{self, History, Options, Pool, ThisMachine};
 use crate::sys::{self, signals::Cancel};
 use crate::text;
@@ -108,20 +109,28 @@ impl Session {
     }
 
     pub fn terminal(&self, console: Console, exec: &ExecArgs) -> Terminal {
-        Terminal::new(console, exec.verbose, self.invocation())
+        Terminal::new(console, exec.verbose, self.command(&typed_name()))
     }
 
     /// The start of a command that, typed where this one was, works on the same project.
     pub fn invocation(&self) -> String {
-        self.invocation_of(&std::env::args_os().next().unwrap_or("crosscheck".into()))
+        self.invocation_of(&typed_name())
     }
 
-    pub fn invocation_of(&self, program: &std::ffi::OsStr) -> String {
+    pub fn invocation_of(&self, program: &OsStr) -> String {
+        failure::with_variables(&self.command(program), &self.project.overrides)
+    }
+
+    /// Less the variables, which a report brings along.
+    fn command(&self, program: &OsStr) -> String {
         let mut words = vec![sys::bytes(program)];
         for (option, path) in [("-C", &self.args.dir), ("--config", &self.args.config)] {
             words.extend(path.iter().flat_map(|path| [option.as_bytes(), sys::bytes(path)]));
         }
-        words.extend(self.args.var.iter().flat_map(|var| [b"--var", var.as_bytes()]));
         words.into_iter().map(text::quote).collect::<Vec<_>>().join(" ")
     }
+}
+
+fn typed_name() -> OsString {
+    std::env::args_os().next().unwrap_or("crosscheck".into())
 }

@@ -50,6 +50,10 @@ impl Kind {
         matches!(self, Self::Contains | Self::Excludes | Self::Matches | Self::Forbids | Self::Count)
     }
 
+    pub fn takes_regexes(self) -> bool {
+        matches!(self, Self::Matches | Self::Forbids | Self::Count)
+    }
+
     /// Whether empty output could never satisfy it.
     pub fn wants_output(self) -> bool {
         !matches!(self, Self::Excludes | Self::Forbids)

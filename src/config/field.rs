@@ -105,8 +105,14 @@ pub fn builtin(name: &str) -> Option<FieldSpec> {
 }
 
 pub(super) fn shape() -> Shape {
-    let piece =
-        either([Shape::Text, table([key("file", Shape::Text, "A file whose content is this part.")])]);
+    let piece = either([
+        Shape::Text,
+        table([key(
+            "file",
+            Shape::Text,
+            "A file whose content is this part; with a list in its name, one for each item.",
+        )]),
+    ]);
     let mut keys = vec![
         key("file", texts(), "The sidecar's name; of several, the first that exists."),
         key("key", Shape::Text, "What tables, metadata and directives call the field."),

@@ -42,14 +42,20 @@ fn adopt<'a>(child: &mut DeTable<'a>, parent: &DeTable<'a>) {
         match (child.get_mut(name).map(Spanned::get_mut), inherited.get_ref()) {
             (None, _) if has_command && COMMAND_KEYS.contains(&name) => {}
             (None, _) => _ = child.insert(key.clone(), inherited.clone()),
-            (Some(DeValue::Table(own)), DeValue::Table(entries)) => {
-                for (key, value) in entries {
-                    own.entry(key.clone()).or_insert_with(|| value.clone());
-                }
-            }
+            (Some(DeValue::Table(own)), DeValue::Table(entries)) => merge(own, entries),
             (Some(DeValue::Array(own)), DeValue::Array(rules)) if name == "rule" => {
                 *own = rules.iter().chain(own.iter()).cloned().collect();
             }
+            _ => {}
+        }
+    }
+}
+
+fn merge<'a>(child: &mut DeTable<'a>, parent: &DeTable<'a>) {
+    for (key, inherited) in parent {
+        match (child.get_mut(key.get_ref().as_ref()).map(Spanned::get_mut), inherited.get_ref()) {
+            (None, _) => _ = child.insert(key.clone(), inherited.clone()),
+            (Some(DeValue::Table(own)), DeValue::Table(entries)) => merge(own, entries),
             _ => {}
         }
     }

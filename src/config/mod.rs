@@ -55,6 +55,8 @@ pub struct Project {
     /// A shell command that builds the engines.
     pub build: Option<String>,
     pub vars: Vec<Variable>,
+    /// The arguments of `--var` that would repeat this run's overrides.
+    pub overrides: Vec<String>,
     pub probes: Vec<Probe>,
     pub engines: Vec<Engine>,
     pub suites: Vec<Suite>,
@@ -155,6 +157,7 @@ impl Project {
             root: top.root().to_owned(),
             build: top.text_of("build").map(str::to_owned),
             vars: top.entries_of("var").filter_map(|(name, node)| Variable::load(name, node)).collect(),
+            overrides: Vec::new(),
             probes: top.entries_of("probe").filter_map(probe).collect(),
             engines: top.entries_of("engine").map(|(name, node)| Engine::load(name, node)).collect(),
             suites: Vec::new(),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::check::Kind;
 use super::command::{self, StepSpec};
 use super::condition::Condition;
 use super::document::Node;
@@ -55,7 +56,9 @@ impl Assignment {
             node.report_key(Diagnostic::new(format!("unknown field `{name}`")).suggest(name, known));
             return None;
         };
-        let value = if field.check.is_some() { Setting::load_literal(node) } else { Setting::load(node) }?;
+        // FileCheck has its own meaning for braces.
+        let is_literal = field.check.as_ref().is_some_and(|check| check.kind == Kind::FileCheck);
+        let value = if is_literal { Setting::load_literal(node) } else { Setting::load(node) }?;
         Some(Self { field: field.name.clone(), value, place: node.place() })
     }
 }

@@ -2,6 +2,9 @@
 
 use crate::diagnostic::{Diagnostic, Result};
 
+/// After these, braces belong to a shell, to lit or to a regex.
+const FOREIGN: [&str; 4] = ["$", "%", r"\p", r"\P"];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Template {
     pub parts: Vec<Part>,
@@ -38,7 +41,7 @@ impl Template {
         Self { parts: vec![Part::Literal(text.into())] }
     }
 
-    /// Only `{name}` and `{name:form}` are holes, so JSON, `awk`, `${VAR}` and `%{x}` need no escapes.
+    /// Only `{name}` and `{name:form}` are holes, so JSON, `awk`, `${VAR}`, `%{x}` and `\p{L}` need no escapes.
     pub fn parse(text: &str) -> Result<Self> {
         let mut template = Self::default();
         let mut rest = text;
@@ -51,7 +54,7 @@ impl Template {
                     template.push(&from_brace[1..=length]);
                     length + 2
                 }
-                (None, Some(length)) if !before.ends_with(['$', '%']) => {
+                (None, Some(length)) if !FOREIGN.iter().any(|start| before.ends_with(start)) => {
                     template.parts.push(Part::Hole(Hole::parse(&from_brace[1..length - 1])?));
                     length
                 }

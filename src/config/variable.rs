@@ -39,7 +39,7 @@ impl Setting {
         Self::load_with(node, Node::template)
     }
 
-    /// For expectations, where braces are text.
+    /// With braces as text.
     pub(super) fn load_literal(node: Node) -> Option<Self> {
         Self::load_with(node, |node| node.text().map(Template::literal))
     }

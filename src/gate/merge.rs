@@ -15,7 +15,10 @@ const MOST_NAMED: usize = 10;
 /// Whatever is wrong with the set of shards is among the report's errors, so it proves nothing.
 pub fn merge(mut shards: Vec<Saved>) -> Report {
     shards.sort_by_key(|saved| saved.report.shard);
-    let mut errors = mismatches(&shards);
+    let unstarted: Vec<Saved> = shards.extract_if(.., |saved| saved.report.plan.is_empty()).collect();
+    let cause =
+        |Saved { file, report }: &Saved| format!("{file} has no run in it: {}", report.errors.join("; "));
+    let mut errors: Vec<String> = unstarted.iter().map(cause).chain(mismatches(&shards)).collect();
     if errors.is_empty() {
         errors = missing_and_repeated_shards(&shards);
     }
@@ -32,6 +35,7 @@ pub fn merge(mut shards: Vec<Saved>) -> Report {
         }
         whole.seconds = whole.seconds.max(report.seconds);
         whole.jobs.append(&mut report.jobs);
+        whole.variables = report.variables;
         whole.notices.append(&mut report.notices);
         whole.failures.append(&mut report.failures);
         whole.errors.append(&mut report.errors);

@@ -78,7 +78,13 @@ pub fn run<'a>(context: &Context<'a>, lineup: &Lineup<'a>) -> Report {
         let problems = suites::check_across_stages(context, &ran).err().unwrap_or_default();
         report.errors.extend(problems.iter().map(Diagnostic::to_string));
     }
-    Report { interrupted: context.cancel.is_raised(), seconds: started.elapsed().as_secs_f64(), ..report }
+    let variables = context.project.overrides.clone();
+    Report {
+        variables,
+        interrupted: context.cancel.is_raised(),
+        seconds: started.elapsed().as_secs_f64(),
+        ..report
+    }
 }
 
 fn is_ready(entries: &[Entry], position: usize, results: &[Option<Done>]) -> bool {

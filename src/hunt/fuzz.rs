@@ -84,6 +84,11 @@ pub fn fuzz(
     let (mut world, fuzzer) = (means.world(&project)?, &project.fuzzers[index]);
     world.env = options.env.clone();
     let lab = Lab::open(&world, means.pool, subject)?;
+    if let Some(engine) = lab.engines().find(|engine| ignores_input(&lab, engine)) {
+        let problem = Diagnostic::new(format!("the engine `{}` never gets the input", engine.name));
+        let help = "fuzzing needs engines that use `{source}`, in a command or as `stdin`";
+        return Err(problem.help(help).at(&fuzzer.place).into());
+    }
 
     let seed = options.seed.or(fuzzer.seed).unwrap_or_else(|| fastrand::u64(1..1_000_000_000));
     let (count, time) = match (options.count, options.time) {
@@ -119,7 +124,7 @@ pub fn fuzz(
         details += &run.present(cause)?;
     }
     run.notes(&tally, &causes).iter().for_each(|note| _ = writeln!(details, "note: {note}"));
-    let doubt = doubt(&lab, &tally, fuzzer).filter(|_| !lab.is_cancelled());
+    let doubt = doubt(&tally, fuzzer).filter(|_| !lab.is_cancelled());
     doubt.iter().for_each(|problem| _ = writeln!(details, "{}", problem.render()));
     let conclusion = match doubt {
         _ if lab.is_cancelled() => Conclusion::Interrupted,
@@ -178,7 +183,7 @@ fn ignores_input(lab: &Lab, engine: &Engine) -> bool {
 }
 
 /// Why a run without findings would prove nothing.
-fn doubt(lab: &Lab, tally: &Tally, fuzzer: &Fuzzer) -> Option<Diagnostic> {
+fn doubt(tally: &Tally, fuzzer: &Fuzzer) -> Option<Diagnostic> {
     let (tried, accepted) = (tally.tried(), tally.passed + tally.failed);
     let problem = if accepted == 0 || (accepted as f64) < tried as f64 * fuzzer.min_accepted {
         let examples =
@@ -190,12 +195,6 @@ fn doubt(lab: &Lab, tally: &Tally, fuzzer: &Fuzzer) -> Option<Diagnostic> {
             .map(|(seed, reason)| format!("seed {seed}: {reason}"))
             .reduce(|all, line| all + "\n" + &line);
         problem
-    } else if let Some(engine) = lab.engines().find(|engine| ignores_input(lab, engine)) {
-        Diagnostic::new(format!(
-            "the engine `{}` never gets the input, so this run proves nothing",
-            engine.name
-        ))
-        .help("fuzzing needs engines that use `{source}`, in a command or as `stdin`")
     } else if tally.distinct.len() == 1 && tried >= MOST_REPEATS {
         Diagnostic::new("every input was the same, so this run proves nothing")
             .help("does the generator use `{seed}`?")

@@ -23,6 +23,8 @@ pub struct Expect<'a> {
     pub reject: Option<Reject>,
     /// Whether to accept the case is for another engine to say.
     pub accepts_like_peer: bool,
+    /// The engine, if it never gets the case's program.
+    pub unfed: Option<Place>,
     pub files: Vec<Presence>,
     /// The steps that run in a shell of ours, which turns a signal into a status.
     pub shells: Vec<usize>,

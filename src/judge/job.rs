@@ -26,7 +26,8 @@ pub fn judge(trial: &Trial, peer: &Peer) -> Judgement {
                     return Ok(());
                 }
                 judge.files(|step| step + 1 == trial.outcomes.len())?;
-                judge.checks()
+                judge.checks()?;
+                judge.substance()
             },
         );
     let Judgement { verdict, reason, mismatches, .. } = &mut judgement;
@@ -268,6 +269,14 @@ impl Judge<'_> {
             }
         }
         Ok(())
+    }
+
+    /// An interpreter that is given no program reads an empty stdin, and succeeds in silence.
+    fn substance(&self) -> Result<(), Fault> {
+        let is_hollow = self.judgement.mismatches.is_empty() && !self.judgement.checked_text;
+        let Some(place) = self.trial.expect.unfed.clone().filter(|_| is_hollow) else { return Ok(()) };
+        let message = "the engine never gets the program: use `{source}` in its command, or as its `stdin`";
+        Err(Fault(Verdict::Error, message.into(), Some(place)))
     }
 
     fn report(&mut self, check: &Check, mismatch: Mismatch) {

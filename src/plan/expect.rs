@@ -13,6 +13,7 @@ use crate::judge::{self, Check, Exit, Expect, Presence, Reject, Source, Status, 
 impl<'a> Scope<'a> {
     /// Also tells the steps what to record.
     pub(super) fn expect(&self, steps: &mut Steps) -> Result<Expect<'a>> {
+        let unfed = self.unfed()?;
         let reject = self.reject(&steps.infos)?;
         if let Some(step) =
             reject.as_ref().and_then(|reject| reject.step).filter(|_| steps.run.len() == steps.infos.len())
@@ -27,6 +28,7 @@ impl<'a> Scope<'a> {
             steps: std::mem::take(&mut steps.infos),
             exit,
             reject,
+            unfed,
             files: std::mem::take(&mut steps.files),
             shells: std::mem::take(&mut steps.shells),
             xfail: self

@@ -1,6 +1,6 @@
 //! Templates to words and text.
 
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 
 use super::scope::{Data, Resolved, Scope};
 use crate::config::field::Piece;
@@ -48,6 +48,13 @@ impl Scope<'_> {
         self.join(template, |hole| Ok(bstr::join(" ", self.items(hole)?).into()))
     }
 
+    /// A regex, in which each value matches only itself.
+    pub(super) fn regex(&self, template: &Template) -> Result<BString> {
+        self.join(template, |hole| {
+            Ok(regex::escape(bstr::join(" ", self.items(hole)?).to_str_lossy().trim_end()).into())
+        })
+    }
+
     /// Text, in which a field that names a file stands for its content.
     pub fn text(&self, template: &Template) -> Result<BString> {
         self.join(template, |hole| {
@@ -65,11 +72,14 @@ impl Scope<'_> {
         let mut whole: Option<BString> = None;
         for piece in pieces {
             if self.has_all(piece.template())? {
-                let text = match piece {
-                    Piece::Text(template) => self.text(template)?,
-                    Piece::File(name) => self.read(&self.rooted(name)?)?,
+                let texts = match piece {
+                    Piece::Text(template) => vec![self.text(template)?],
+                    Piece::File(name) => {
+                        let names = self.absolutely(|| self.words(std::slice::from_ref(name)))?;
+                        names.iter().map(|name| self.read(&self.under_root(name))).collect::<Result<_>>()?
+                    }
                 };
-                whole.get_or_insert_default().extend_from_slice(&text);
+                whole.get_or_insert_default().extend(bstr::concat(texts));
             }
         }
         Ok(whole)
@@ -81,8 +91,12 @@ impl Scope<'_> {
 
     /// A path that the config writes from the root.
     pub fn rooted(&self, template: &Template) -> Result<String> {
+        Ok(self.under_root(&self.absolutely(|| self.word(template))?))
+    }
+
+    fn under_root(&self, path: &[u8]) -> String {
         let root = &self.world.project.root;
-        Ok(paths::relative(&root.join(sys::path(&self.absolutely(|| self.word(template))?)), root))
+        paths::relative(&root.join(sys::path(path)), root)
     }
 
     /// Fills templates for something that does not run in the job's directory.

@@ -2,8 +2,9 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::scope::{Data, Scope, own_binary};
+use super::scope::{Data, Scope};
 use super::steps::Steps;
+use super::variable::own_binary;
 use crate::config::template::Part;
 use crate::config::{Engine, Template};
 use crate::diagnostic::{Diagnostic, Place, Result};

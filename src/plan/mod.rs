@@ -18,6 +18,7 @@ mod shell;
 mod steps;
 mod terminal;
 mod unused;
+mod variable;
 
 use std::sync::{Arc, Mutex, OnceLock};
 

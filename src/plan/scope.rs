@@ -9,9 +9,9 @@ use super::unused::Taken;
 use super::{World, decode};
 use crate::case::{Case, Field, Value};
 use crate::config::field::{Piece, Replacement};
-use crate::config::{Cwd, Engine, FieldSpec, Setting, Suite};
+use crate::config::{Cwd, Engine, FieldSpec, Setting, Suite, Template};
 use crate::diagnostic::{Diagnostic, Place, Result};
-use crate::exec::{HOME, SCRATCH, Seed};
+use crate::exec::{SCRATCH, Seed};
 use crate::judge::Source;
 use crate::{paths, sys, text};
 
@@ -323,7 +323,16 @@ impl<'a> Scope<'a> {
     }
 
     fn assigned(&self, spec: &FieldSpec, setting: &Setting) -> Result<Data> {
-        Ok(match (self.evaluate(setting)?, &spec.split) {
+        let fill = |template: &Template| self.regex(template);
+        let data = match setting {
+            _ if !spec.check.as_ref().is_some_and(|check| check.kind.takes_regexes()) => {
+                self.evaluate(setting)?
+            }
+            Setting::Text(template) => Data::Text(fill(template)?),
+            Setting::List(templates) => Data::List(templates.iter().map(fill).collect::<Result<_>>()?),
+            Setting::Flag(_) => self.evaluate(setting)?,
+        };
+        Ok(match (data, &spec.split) {
             (Data::Text(text), Some(split)) => Data::List(decode::list(spec, split, &text)?),
             (Data::Text(name), None) if spec.path => {
                 let root = &self.world.project.root;
@@ -332,53 +341,4 @@ impl<'a> Scope<'a> {
             (other, _) => other,
         })
     }
-
-    fn evaluate(&self, setting: &Setting) -> Result<Data> {
-        Ok(match setting {
-            Setting::Flag(false) => Data::Off,
-            Setting::Flag(true) => Data::Text("true".into()),
-            Setting::Text(template) => Data::Text(self.word(template)?),
-            Setting::List(templates) => Data::List(self.words(templates)?),
-        })
-    }
-
-    fn variable(&self, name: &str) -> Result<Data> {
-        let (project, case) = (self.world.project, self.case);
-        let text = match name {
-            "root" => sys::bytes(&project.root),
-            "tmp" => SCRATCH.as_bytes(),
-            "home" => HOME.as_bytes(),
-            "cache" => return self.world.engine_dir(self.engine).map(Data::Text),
-            "crosscheck" => return own_binary().map(Data::Text),
-            "dir" => return Ok(Data::Path(case.dir().into())),
-            "stem" => case.stem().as_bytes(),
-            "group" => paths::name(paths::parent(&case.place.file)).as_bytes(),
-            "case" => case.name.as_bytes(),
-            "suite" => self.suite.name.as_bytes(),
-            "engine" => self.engine.name.as_bytes(),
-            "os" => std::env::consts::OS.as_bytes(),
-            "arch" => std::env::consts::ARCH.as_bytes(),
-            _ => {
-                let shared = project.vars.iter().find(|variable| variable.name == name);
-                let own = self.engine.vars.iter().find(|(own, _)| own == name).map(|(_, value)| value);
-                let overridden =
-                    shared.filter(|variable| variable.overridden).map(|variable| &variable.value);
-                return match (
-                    overridden.or(own).or(shared.map(|v| &v.value)),
-                    project.probes.iter().find(|p| p.name == name),
-                ) {
-                    (Some(setting), _) => self.evaluate(setting),
-                    (None, Some(probe)) => self.probe(probe),
-                    (None, None) => Ok(Data::Absent),
-                };
-            }
-        };
-        Ok(Data::Text(text.into()))
-    }
-}
-
-pub(super) fn own_binary() -> Result<BString> {
-    let path =
-        std::env::current_exe().map_err(|error| Diagnostic::io("find", "crosscheck itself", &error))?;
-    Ok(sys::bytes(&path).into())
 }

@@ -16,14 +16,38 @@ use crate::{paths, sys};
 const INPUTS: [&str; 3] = ["args", "stdin", "env"];
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Taken([bool; INPUTS.len()]);
+pub(super) struct Taken {
+    inputs: [bool; INPUTS.len()],
+    /// The case's program, or something by which an engine can find it.
+    program: bool,
+}
 
 impl<'a> Scope<'a> {
     /// Notes that the field's value has gone into the job.
     pub(super) fn take(&self, name: &str) {
         let mut taken = self.taken.get();
-        INPUTS.iter().zip(&mut taken.0).for_each(|(input, is_taken)| *is_taken |= *input == name);
+        INPUTS.iter().zip(&mut taken.inputs).for_each(|(input, is_taken)| *is_taken |= *input == name);
+        taken.program = taken.program || self.leads_to_program(name);
         self.taken.set(taken);
+    }
+
+    /// An input that lies apart from the program does not stand in for it.
+    fn leads_to_program(&self, name: &str) -> bool {
+        let file = |name: &str| self.case.fields.iter().find(|it| *it.name == *name).map(|it| &it.place.file);
+        match name {
+            "source" | "stem" | "dir" | "case" | "group" => true,
+            _ if INPUTS.contains(&name) => file(name) == file("source"),
+            _ => file(name).is_some(),
+        }
+    }
+
+    /// The engine's place, if the case has a program and the steps so far never get it.
+    pub(super) fn unfed(&self) -> Result<Option<Place>> {
+        if self.taken.get().program || self.case.steps.is_some() || self.suite.cwd == Cwd::Case {
+            return Ok(None);
+        }
+        let program = self.content(&self.get("source")?.data)?;
+        Ok(program.filter(|program| !program.is_empty()).map(|_| self.engine.place.clone()))
     }
 
     /// This job may leave a field out, as long as another of the case's jobs does not.
@@ -48,7 +72,7 @@ impl<'a> Scope<'a> {
 
     fn has_place_for(&self, field: &Field, steps: &Steps) -> bool {
         match INPUTS.iter().position(|input| **input == *field.name) {
-            Some(index) => self.taken.get().0[index],
+            Some(index) => self.taken.get().inputs[index],
             None => (self.suite.field(&field.name).and_then(|spec| spec.check.as_ref()))
                 .is_none_or(|check| choose_steps(&check.steps, &steps.infos).is_some()),
         }

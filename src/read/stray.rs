@@ -9,6 +9,7 @@ use super::sidecar::{self, Sidecars};
 use super::walk::Dir;
 use super::{Context, Found};
 use crate::case::Case;
+use crate::config::FieldSpec;
 use crate::config::template::Part;
 use crate::diagnostic::{Diagnostic, Place, nearest};
 use crate::paths;
@@ -66,6 +67,11 @@ fn slip(context: &Context, sidecars: &Sidecars, case: &Case, name: &str) -> Opti
     if let Some(meant) = meant.or_else(|| misspelled(context, case, name, &others).map(str::to_owned)) {
         return Some(unread().help(format!("did you mean `{meant}`? If not, {PASS_OVER}")));
     }
+    if let Some((field, suffix)) = named_field(context, case, name) {
+        let line =
+            format!("fields.{field} = \"{}{suffix}\"", if case.is_dir { "expected." } else { "{stem}." });
+        return Some(unread().help(format!("declare it with `{line}`, or {PASS_OVER}")));
+    }
     // In a fixture, `expected.*` and `requires.*` are families; `input.*` may well be data.
     let (family, _) = name.split_once('.').filter(|(family, _)| case.is_dir && *family != "input")?;
     let relatives = others.into_iter().filter(|known| known.split('.').next() == Some(family));
@@ -74,6 +80,14 @@ fn slip(context: &Context, sidecars: &Sidecars, case: &Case, name: &str) -> Opti
         None => format!("declare it under the suite's `fields`, or {PASS_OVER}"),
     };
     (relatives.count() > 1).then(|| unread().help(help))
+}
+
+/// The expectation that `a.reject` or `a.expected` is named after, and that suffix.
+fn named_field<'a>(context: &Context, case: &Case, name: &'a str) -> Option<(&'a str, &'a str)> {
+    let suffix = name.strip_prefix(if case.is_dir { "expected" } else { case.stem() })?.strip_prefix('.')?;
+    let field = if suffix == "expected" { "stdout" } else { suffix };
+    let is_meant = |spec: &&FieldSpec| spec.is_expectation() && spec.files.is_none();
+    context.suite.field(field).filter(is_meant).map(|_| (field, suffix))
 }
 
 /// The `jit` of `a.jit.stdout`, given `a.stdout`.

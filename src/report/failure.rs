@@ -38,7 +38,7 @@ pub fn render(report: &Report, invocation: &str, verbose: bool) -> String {
         fact("also", others(&group[1..], verbose).as_deref());
         fact("step", Some(&detail.command));
         fact("kept", detail.kept.as_ref().map(|kept| text::visible(kept.as_bytes())).as_deref());
-        fact("rerun", Some(&rerun(invocation, job, has_many_suites)));
+        fact("rerun", Some(&rerun(&with_variables(invocation, &report.variables), job, has_many_suites)));
         fact("by hand", detail.script.as_deref().filter(|_| verbose || report.jobs.len() == 1));
         out.push('\n');
     }
@@ -139,4 +139,8 @@ fn others(jobs: &[(&Record, &[Record])], verbose: bool) -> Option<String> {
     let mut names: Vec<String> = jobs[..shown].iter().map(|(job, _)| job.title()).collect();
     names.extend((jobs.len() > shown).then(|| format!("and {} more", jobs.len() - shown)));
     (!names.is_empty()).then(|| names.join("\n          "))
+}
+
+pub fn with_variables(command: &str, variables: &[String]) -> String {
+    variables.iter().fold(command.to_owned(), |all, it| format!("{all} --var {}", text::quote(it.as_bytes())))
 }

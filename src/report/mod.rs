@@ -47,6 +47,9 @@ pub struct Report {
     pub planned: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<[usize; 2]>,
+    /// The arguments of `--var` that a rerun needs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<String>,
     pub interrupted: bool,
     pub seconds: f64,
     pub notices: Vec<String>,
@@ -81,6 +84,7 @@ impl Report {
             plan: plan.identity.clone(),
             planned: plan.total,
             shard: plan.shard,
+            variables: plan.world.project.overrides.clone(),
             jobs,
             ..Self::default()
         }

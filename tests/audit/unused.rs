@@ -111,3 +111,50 @@ fn a_repeated_json_key_hides_no_value() {
         project.run("").has(verdict);
     }
 }
+
+#[test]
+fn an_engine_that_never_gets_the_program_does_not_pass_in_silence() {
+    let files = "-- tests/a.sh --\nexit 1\n-- tests/a.stdin --\ntrue\n";
+    for (engine, keys, verdict) in [
+        ("run = 'sh'", "", "a=error"),
+        ("run = 'sh'\nstdin = '{source}{stdin}'", "", "a=fail"),
+        ("run = 'true {stem}'", "", "a=pass"),
+        ("run = 'true'", "cwd = 'case'", "a=pass"),
+        ("run = 'true'", "copy = '{source}'", "a=pass"),
+        ("run = 'false'", "", "a=fail"),
+    ] {
+        let config = format!("[engine.sh]\n{engine}\n[suite.main]\nfiles = 'tests/*.sh'\n{keys}");
+        Project::new(&config, files).run("").has(verdict);
+    }
+}
+
+#[test]
+fn a_file_named_after_an_expectation_is_not_passed_over() {
+    for (name, line) in [("reject", "fields.reject = \"{stem}.reject\""), ("expected", "fields.stdout = ")] {
+        let project =
+            Project::new(SH, &format!("-- tests/a.sh --\n-- tests/a.{name} --\nx\n-- tests/a.data --\n"));
+        project.run("").exits(2).says(&format!("nothing reads `a.{name}`")).says(line).never_says("a.data");
+    }
+}
+
+#[test]
+fn an_expectation_in_the_config_has_its_holes_filled() {
+    let files = "-- tests/a.sh --\necho 'a+b {stem}'\n-- tests/a.word --\na+b\n";
+    for (rule, verdict) in [
+        ("stdout_excludes = ['{word}']", "a=fail"),
+        ("stdout_forbids = ['^{word} ']", "a=fail"),
+        (r"stdout_matches = '^\p{L}.{2} .stem'", "a=pass"),
+        (r#"stdout = "{word} {{stem}}\n""#, "a=pass"),
+    ] {
+        let keys = "fields.word = { file = '{stem}.word', split = 'words' }\ndefaults.stdout = false\nenv.W = '{word}'";
+        Project::new(&format!("{SH}{keys}\nrule = [{{ {rule} }}]"), files).run("").has(verdict);
+    }
+}
+
+#[test]
+fn a_suite_that_extends_another_keeps_its_nested_keys() {
+    let config = "engine.sh.run = 'sh {source}'
+        suite.a = { sections = { files = 'a.txt', parts.stdout = '# out$' }, defaults.stdout = false }
+        suite.b = { extends = 'a', sections.parts.exit = '# status$' }";
+    Project::new(config, "-- a.txt --\n=== x\necho 1\n# out\n2\n").run("-s b").has("a#x=fail");
+}

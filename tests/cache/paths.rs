@@ -68,7 +68,10 @@ fn a_change_in_what_an_earlier_step_left_is_seen() {
 fn what_scratch_leads_to_in_the_project_is_an_input() {
     let script = r##"printf '#!%s/tool\n' "$(dirname "$0")" >script; chmod +x script"##;
     let link = r#"ln -s "$(dirname "$0")" out"#;
-    for (setup, look) in [(script, "./script"), (link, "out/tool"), (link, "[ -L out ] && out/tool")] {
+    let late = "mv out aside; out/tool 2>/dev/null; mv aside out; out/tool";
+    for (setup, look) in
+        [(script, "./script"), (link, "out/tool"), (link, "[ -L out ] && out/tool"), (link, late)]
+    {
         let project = two_steps(setup, look);
         project.compile("tool", "", "int main(void) { return 0; }");
         project.run("").exits(0);
@@ -106,10 +109,12 @@ fn a_step_that_tracing_cannot_vouch_for_always_runs() {
         ("exec 3<.; cat /dev/fd/3/crosscheck.toml >/dev/null", "it reads `/dev/fd/3"),
         ("[ -e /sys/../etc ]", "it reads `/sys/.."),
         ("rm $(mktemp -p .)", "it writes"),
+        ("./script; : >>./script", "it writes"),
         ("./relative", "cannot be followed"),
         ("sleep 30 &", "will run"),
     ] {
-        let project = Project::new(&format!("{SH}cwd = 'root'"), "-- relative --\n#!shell\n");
+        let project =
+            Project::new(&format!("{SH}cwd = 'root'"), "-- relative --\n#!shell\n-- script --\n#!/bin/sh\n");
         project.write("tests/a.sh", program);
         sh(&project, "mkfifo fifo; ln -s /bin/sh shell");
         let _listener = std::os::unix::net::UnixListener::bind(project.root.join("socket")).unwrap();

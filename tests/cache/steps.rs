@@ -181,3 +181,25 @@ fn a_restored_step_can_replace_a_file_with_a_directory() {
     project.write("next/b.sh", "[ -z \"$(ls)\" ]");
     project.run("-j1").exits(0);
 }
+
+#[test]
+fn a_restored_artifact_is_not_left_for_the_next_job() {
+    let config = format!("{SH}defaults.creates = 'out'\n[suite.next]\nfiles = 'next/*.sh'\ncache = false");
+    let project = Project::new(&config, "-- tests/a.sh --\necho x >out\n-- next/b.sh --\n[ ! -e out ]\n");
+    project.run("-s main").exits(0);
+    project.run("-j1").exits(0).ran("b");
+}
+
+#[test]
+fn a_listing_above_the_root_holds_only_at_that_root() {
+    let program = "! ls \"$(dirname \"$(dirname \"$PWD\")\")\" | grep -q settings";
+    let project = Project::named(
+        "one/in/project",
+        &format!("{SH}cwd = 'root'"),
+        &format!("-- tests/a.sh --\n{program}\n"),
+    );
+    project.run("").exits(0);
+    project.write("../../../two/settings", "");
+    project.write("../../../two/in/other", "");
+    checkout(&project, "two/in/project").exits(1);
+}

@@ -134,6 +134,13 @@ fn an_empty_marker_holds_and_an_empty_variable_does_not() {
 }
 
 #[test]
+fn a_no_and_an_empty_list_do_not_hold() {
+    let keys = "fields = { marker = '{stem}.marker', tags = '{stem}.tags' }\nrule = [{ when = 'marker || tags', skip = true }]";
+    let files = "-- tests/a.sh --\n-- tests/a.marker --\nfalse\n-- tests/a.tags --\n-- tests/b.sh --\n-- tests/b.marker --\nnot now\n";
+    Project::new(&format!("{SH}{keys}"), files).run("").has("a=pass b=skip");
+}
+
+#[test]
 fn a_suite_can_run_crosscheck_itself() {
     let config = "engine.it.run = '{crosscheck} -C {dir}'\n[suite.main]\nfiles = 'tests/*/crosscheck.toml'\n\
                   defaults = { exit = 1, stdout_contains = '0 passed, 1 failed' }";

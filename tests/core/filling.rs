@@ -43,6 +43,8 @@ fn a_field_is_its_content_in_text_and_its_path_in_a_word() {
     check(read, "fields.it.path = true\ndefaults.it = 'data'", "content\n");
     check("'echo {it:path}'", "fields.it = 'data'", "$ROOT/tests/g/data\n");
     check("'echo {it:path}'", "fields.it = { file = 'data', replace = { con = 'in' } }", "data\n");
+    let each = "fields.it.split = 'words'\ndefaults.it = 'data a.stdin'\nfields.source.from = [{ file = '{dir}/{it}' }, '{source}']";
+    check("'cat {source}'", each, "content\ninput\nprogram\n");
     check("'cat {source}'", "fields.source.capture = 'gram'", "gram");
     check("'cat {source}'", "fields.source.replace = { pro = 'dia' }", "diagram\n");
 }

@@ -198,3 +198,15 @@ Slower
     edited(&project, "new.json", "stopped.json", |report| report["interrupted"] = true.into());
     compare("new.json stopped.json").exits(2).says("stopped.json");
 }
+
+#[test]
+fn a_merge_names_a_shard_that_never_started_and_keeps_the_variables() {
+    let config = format!("var = {{ fast = false, level = 0, token = '' }}\n{}", crate::support::SH);
+    let project = Project::new(&config, "-- tests/a.sh --\nexit 1\n");
+    let env = [("CROSSCHECK_VAR_FAST", "1"), ("CROSSCHECK_VAR_TOKEN", "secret")];
+    let rerun = " --var fast=1 --var level=2 -e sh tests/a.sh";
+    project.run_with("--var level=2 --shard 1/2 --report json=1.json", &env).says(rerun).never_says("secret");
+    project.run("--shard 2/2 --report json=2.json").exits(2);
+    let merged = project.run("merge 1.json 2.json");
+    merged.exits(2).says("2.json has no run in it: this shard has no jobs").says(rerun);
+}

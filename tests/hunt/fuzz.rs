@@ -119,7 +119,7 @@ fn a_run_that_tested_almost_nothing_is_not_green() {
         engines(":") + TOKENS + "valid = 'grep -q \"^a b\" {source}'",
         "of 40 inputs were accepted",
     );
-    let rejects = "[engine.a]\nshell = 'echo error: no >&2; exit 1'\n[engine.b]\nextends = 'a'\n[suite.toy]\nfiles = '*.toy'\n";
+    let rejects = "[engine.a]\nshell = ': {source}; echo error: no >&2; exit 1'\n[engine.b]\nextends = 'a'\n[suite.toy]\nfiles = '*.toy'\n";
     proves_nothing(rejects.to_owned() + TOKENS, "a exited with status 1: error: no");
     proves_nothing(
         engines(":") + "[fuzz.same]\ngenerate = 'echo same'\ncount = 20",

@@ -172,7 +172,8 @@ fn it_says_why_there_is_nothing_to_reduce() {
 
 #[test]
 fn output_that_is_noise_on_every_engine_is_flaky() {
-    let project = project(&engines("echo $$").replace("run = 'cat {source}'", "shell = 'echo $$'"));
+    let project =
+        project(&engines("echo $$ {stem}").replace("run = 'cat {source}'", "shell = 'echo $$ {stem}'"));
     project.run(REDUCE).exits(2).says("differs from run to run");
 }
 

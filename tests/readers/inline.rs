@@ -65,18 +65,19 @@ fn prose_is_not_a_directive() {
 
 #[test]
 fn a_directive_can_touch_the_code_before_it() {
-    let config = "[engine.it]\nrun = 'true'\n[suite.main]\nfiles = '*.c'\ninline = '//'";
+    let config = "[engine.it]\nrun = 'true {source}'\n[suite.main]\nfiles = '*.c'\ninline = '//'";
     let files = "-- quote.c --\nx = \"a\"//@ exit: 1\n-- brace.c --\nf() {//@ exit: 1\n-- text.c --\nf('a', '//@ exit: 1')\n";
     Project::new(config, files).run("").has("quote=fail brace=fail text=pass");
 }
 
 #[test]
 fn a_program_in_utf16_has_no_directives_and_gets_none() {
-    let project = Project::new("[engine.it]\nrun = 'true'\n[suite.main]\nfiles = '*.c'\ninline = '//'", "");
+    let project =
+        Project::new("[engine.it]\nrun = 'true {source}'\n[suite.main]\nfiles = '*.c'\ninline = '//'", "");
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     project.write("a.c", utf16("\u{feff}f();\n"));
     project.run("").exits(0);
-    project.write("crosscheck.toml", project.read("crosscheck.toml").replace("'true'", "'echo 1'"));
+    project.write("crosscheck.toml", project.read("crosscheck.toml").replace("'true {source}'", "'echo 1'"));
     project.run("bless").exits(0);
     assert_eq!(project.read("a.stdout"), "1\n");
     project.write("a.c", utf16("\u{feff}f();\n//@ exit: 1\n"));

@@ -112,7 +112,10 @@ fn details(report: &Report) -> io::Result<(String, Vec<Explained>)> {
         let Some(detail) = detail_to_show(job) else { continue };
         explained[index] = Explained::LeftOut(false);
         if lines.len() < MOST_DETAIL_BYTES {
-            lines += &inert_json(&Line { detail, rerun: failure::rerun("crosscheck", job, true) })?;
+            lines += &inert_json(&Line {
+                detail,
+                rerun: failure::rerun(&failure::with_variables("crosscheck", &report.variables), job, true),
+            })?;
             lines.push('\n');
             explained[index] = Explained::At(Some(count));
             count += 1;
