@@ -1,6 +1,6 @@
 //! A key-value store that may lose records and never returns a wrong one.
 //!
-//! Records are appended to one of 256 logs, each with a checksum. So there are no locks to wait
+//! Records are appended to one of several logs, each with a checksum. So there are no locks to wait
 //! for, a torn write spoils only itself, and a run reads only the logs that it needs.
 
 use std::fs::{self, File};
@@ -18,6 +18,8 @@ use serde::de::DeserializeOwned;
 use crate::digest::{Digest, digest};
 use crate::lock;
 
+/// More would make a small first run wait for its files; fewer, one case of a large suite for its log.
+const LOGS: u8 = 64;
 const MAGIC: [u8; 3] = *b"\xc7\x0c\x01";
 /// Magic, whether the value is in a file of its own, length, checksum, key.
 const HEADER: usize = 3 + 1 + 4 + 8 + 16;
@@ -43,7 +45,7 @@ struct Log {
 
 impl Store {
     pub fn new(dir: PathBuf) -> Self {
-        Self { dir, logs: (0..256).map(|_| Mutex::default()).collect(), written: AtomicU64::new(0) }
+        Self { dir, logs: (0..LOGS).map(|_| Mutex::default()).collect(), written: AtomicU64::new(0) }
     }
 
     pub fn get<T: DeserializeOwned>(&self, key: &Digest) -> Option<T> {
@@ -56,7 +58,7 @@ impl Store {
 
     pub fn get_bytes(&self, key: &Digest) -> Option<Vec<u8>> {
         let (is_pointer, value) =
-            self.log(key[0]).as_ref()?.find(key).map(|(p, value)| (p, value.to_vec()))?;
+            self.log(key[0] % LOGS).as_ref()?.find(key).map(|(p, value)| (p, value.to_vec()))?;
         if !is_pointer {
             return Some(value);
         }
@@ -84,19 +86,19 @@ impl Store {
             }
         }
         let value = pointer.as_ref().map_or(value, |name| name);
-        let mut log = self.log(key[0]);
+        let mut log = self.log(key[0] % LOGS);
         let Some(log) = log.as_mut().filter(|log| log.find(key) != Some((pointer.is_some(), value))) else {
             return;
         };
         log.append(key, pointer.is_some(), value);
         if log.bytes.len() - log.saved >= FLUSH_AT {
-            self.save(key[0], log);
+            self.save(key[0] % LOGS, log);
         }
     }
 
     /// Writes out what waits, and prunes if the store may have passed `limit` bytes.
     pub fn close(&self, limit: u64) {
-        for (number, log) in (0..=255).zip(&self.logs) {
+        for (number, log) in (0..LOGS).zip(&self.logs) {
             lock(log).take().iter_mut().for_each(|log| self.save(number, log));
         }
         let written = self.written.swap(0, Ordering::Relaxed);
@@ -152,9 +154,9 @@ impl Store {
         }
         let goal = limit / 4 * 3;
         if size(&logs) > goal / 2 {
-            for path in (0..=255).map(|number| self.log_path(number)).filter(|path| path.exists()) {
+            for path in (0..LOGS).map(|number| self.log_path(number)).filter(|path| path.exists()) {
                 let log = Log::parse(fs::read(&path).unwrap_or_default());
-                _ = replace(&path, &log.newest((goal / 2 / 256) as usize));
+                _ = replace(&path, &log.newest((goal / 2 / u64::from(LOGS)) as usize));
             }
             total = size(&list(&self.dir)) + size(&blobs);
         }

@@ -33,7 +33,12 @@ impl Tree {
             entry.depth() > 1 || !FOREIGN.iter().any(|name| entry.file_name() == *name)
         });
         let mut dirs: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        for entry in walk.build().flatten().filter(|entry| entry.path().is_file()) {
+        let is_file = |entry: &ignore::DirEntry| {
+            entry
+                .file_type()
+                .is_some_and(|kind| kind.is_file() || (kind.is_symlink() && entry.path().is_file()))
+        };
+        for entry in walk.build().flatten().filter(is_file) {
             if let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) {
                 dirs.entry(paths::parent(path).into()).or_default().insert(paths::name(path).into());
             }
@@ -69,7 +74,8 @@ impl Tree {
 
     /// At most `length` bytes; none if the file cannot be read.
     pub fn start_of(&self, path: &str, length: u64) -> Vec<u8> {
-        let mut bytes = Vec::new();
+        // Room for most tests, so that one call reads them.
+        let mut bytes = Vec::with_capacity(length.min(8192) as usize);
         _ = std::fs::File::open(self.root.join(path))
             .and_then(|file| file.take(length).read_to_end(&mut bytes));
         bytes
