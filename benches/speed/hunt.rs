@@ -79,6 +79,7 @@ pub fn fuzz() {
     show("crosscheck fuzz", fuzzing);
     compare("fuzz / the engines in halves", fuzzing / halves, AtMost(1.5));
     compare("fuzz / the engines in turn", fuzzing / in_turn, AtMost(1.5));
+    compare("fuzz / the engines side by side", fuzzing / at_once, AtMost(1.5));
 }
 
 /// A compiler that takes `<=` for `<`.
