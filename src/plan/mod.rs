@@ -155,6 +155,12 @@ impl<'w> Plan<'w> {
         &self.cases[id.suite as usize][id.case as usize]
     }
 
+    /// The jobs that `job`'s case has in a full run. One that cannot tell counts, and reports that itself.
+    pub fn full_case(&self, job: JobId) -> impl Iterator<Item = JobId> {
+        let all = self.suite(job).engines.iter().map(move |engine| JobId { engine: *engine as u32, ..job });
+        all.filter(|id| self.scope(*id).is_planned() != Ok(false))
+    }
+
     pub fn scope(&self, id: JobId) -> Scope<'_> {
         let mut scope = Scope::new(self.world, self.suite(id), self.engine(id), self.case(id));
         scope.is_remote = self.world.remote.is_some();

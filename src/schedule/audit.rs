@@ -71,14 +71,10 @@ fn stale_entries(plan: &Plan, records: &[Record]) -> Vec<String> {
             let is_listed =
                 |id: &JobId| list.contains(&suite.name, &plan.case(*id).name, &plan.engine(*id).name);
             let listed = || ids.iter().zip(jobs).filter(|(id, _)| is_listed(id)).map(|(_, job)| job);
-            let may_trip = |id: JobId| {
-                let scope = plan.scope(id);
-                scope.is_planned() != Ok(false) && scope.allows(detector.when.as_ref()) != Ok(false)
-            };
-            let all = suite.engines.iter().map(|engine| JobId { engine: *engine as u32, ..ids[0] });
+            let may_trip = |id: JobId| plan.scope(id).allows(detector.when.as_ref()) != Ok(false);
             if listed().any(|job| job.verdict == Verdict::Pass)
                 && listed().all(|job| !job.has_mark(&detector.name))
-                && !all.filter(|id| !ids.contains(id) && is_listed(id)).any(may_trip)
+                && !plan.full_case(ids[0]).filter(|id| !ids.contains(id) && is_listed(id)).any(may_trip)
             {
                 let (file, case, name) = (&list.file, &jobs[0].case, &detector.name);
                 notices.push(format!(

@@ -91,7 +91,7 @@ impl Claims {
         for (suite, cases) in (0..).zip(&plan.cases) {
             for (index, case) in (0..).zip(cases).filter(|(_, case)| self.0.contains_key(&*case.name)) {
                 *runs.entry(&case.name).or_default() |=
-                    planned(plan, JobId { suite, case: index, engine: 0 }) > 0;
+                    plan.full_case(JobId { suite, case: index, engine: 0 }).next().is_some();
             }
         }
         let unknown = self.0.iter().filter(|(case, _)| runs.get(case.as_str()) != Some(&true));
@@ -117,7 +117,7 @@ impl Claims {
             let (jobs, later) = rest.split_at(ids.len());
             rest = later;
             let Some(claims) = self.0.get(&*jobs[0].case) else { continue };
-            let Some(job) = refutation(jobs, planned(plan, ids[0])) else { continue };
+            let Some(job) = refutation(jobs, plan.full_case(ids[0]).count()) else { continue };
             failures.extend(claims.iter().map(|Claim { feature, place }| {
                 format!("{place}: `{feature}` is not proven: {} is `{}`", job.title(), job.verdict.name())
             }));
@@ -130,12 +130,6 @@ impl Claims {
 fn refutation(jobs: &[Record], planned: usize) -> Option<&Record> {
     let is_all_skips = jobs.len() == planned && jobs.iter().all(|job| job.verdict == Verdict::Skip);
     jobs.iter().find(|job| is_all_skips || !matches!(job.verdict, Verdict::Pass | Verdict::Skip))
-}
-
-/// How many jobs the case has in a full run.
-fn planned(plan: &Plan, case: JobId) -> usize {
-    let ids = plan.suite(case).engines.iter().map(|engine| JobId { engine: *engine as u32, ..case });
-    ids.filter(|id| plan.scope(*id).is_planned().unwrap_or(true)).count()
 }
 
 fn no_case(name: &str) -> Diagnostic {

@@ -178,17 +178,11 @@ pub fn standard<'a>(plan: &Plan, case: &[Ran], unrun: &'a [(u32, Record)]) -> St
         None if !case.iter().any(|ran| is_oracle(id(ran.index))) => {
             Standard::OracleSkipped("the oracle does not run this case")
         }
-        None if case.len() == 1 && (unrun.iter().any(is_skipped) || !has_rival(plan, first)) => {
+        None if case.len() == 1 && (unrun.iter().any(is_skipped) || plan.full_case(first).count() == 1) => {
             Standard::OracleAlone
         }
         _ => Standard::Oracle,
     }
-}
-
-/// Whether another engine runs the case, in this run or a fuller one.
-fn has_rival(plan: &Plan, job: JobId) -> bool {
-    let all = plan.suite(job).engines.iter().map(|engine| JobId { engine: *engine as u32, ..job });
-    all.filter(|other| *other != job).any(|other| plan.scope(other).is_planned() != Ok(false))
 }
 
 pub fn judge_case(plan: &Plan, case: &mut [Ran], standard: Standard) {

@@ -86,7 +86,7 @@ fn engines<'a>(plan: &'a Plan, id: JobId, file: &str) -> Result<Vec<&'a str>> {
     let suite = plan.suite(id);
     let detector = suite.detectors.iter().find(|detector| detector.baseline.as_deref() == Some(file));
     let mut names = Vec::new();
-    for id in suite.engines.iter().map(|engine| JobId { engine: *engine as u32, ..id }) {
+    for id in plan.full_case(id) {
         names.extend(
             plan.scope(id).allows(detector.and_then(|d| d.when.as_ref()))?.then_some(&*plan.engine(id).name),
         );
