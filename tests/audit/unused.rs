@@ -114,13 +114,15 @@ fn a_repeated_json_key_hides_no_value() {
 
 #[test]
 fn an_engine_that_never_gets_the_program_does_not_pass_in_silence() {
-    let files = "-- tests/a.sh --\nexit 1\n-- tests/a.stdin --\ntrue\n";
+    let files = "-- tests/a.sh --\nexit 1\n-- tests/a.stdin --\ntrue\n-- tests/a.own --\nx\n";
     for (engine, keys, verdict) in [
         ("run = 'sh'", "", "a=error"),
         ("run = 'sh'\nstdin = '{source}{stdin}'", "", "a=fail"),
         ("run = 'true {stem}'", "", "a=pass"),
         ("run = 'true'", "cwd = 'case'", "a=pass"),
         ("run = 'true'", "copy = '{source}'", "a=pass"),
+        ("run = 'true {own}'", "fields.own = '{stem}.own'", "a=pass"),
+        ("run = 'true {own}'", "fields.own = { split = 'words' }", "a=error"),
         ("run = 'false'", "", "a=fail"),
     ] {
         let config = format!("[engine.sh]\n{engine}\n[suite.main]\nfiles = 'tests/*.sh'\n{keys}");
