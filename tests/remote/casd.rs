@@ -1,7 +1,8 @@
 //! A real server: buildbox-casd, which runs actions in bubblewrap. `BUILDBOX_DIR` names the
 //! directory that holds it and buildbox-run.
 
-use std::net::{TcpListener, TcpStream};
+use std::io::{self, Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
@@ -28,12 +29,22 @@ impl Casd {
             .spawn()
             .unwrap();
         let mut casd = Self { process, url: format!("grpc://{address}") };
-        while TcpStream::connect(address).is_err() {
+        while !speaks_http2(address).unwrap_or(false) {
             assert_eq!(casd.process.try_wait().unwrap(), None, "buildbox-casd has ended");
             std::thread::sleep(std::time::Duration::from_millis(10));
         }
         casd
     }
+}
+
+/// A bare connection proves too little: a child of another test can still hold the socket that chose the port.
+fn speaks_http2(address: SocketAddr) -> io::Result<bool> {
+    const SETTINGS: u8 = 4;
+    let (mut stream, mut frame) = (TcpStream::connect(address)?, [0; 4]);
+    stream.set_read_timeout(Some(std::time::Duration::from_secs(1)))?;
+    stream.write_all(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\x04\0\0\0\0\0")?;
+    stream.read_exact(&mut frame)?;
+    Ok(frame[3] == SETTINGS)
 }
 
 impl Drop for Casd {
