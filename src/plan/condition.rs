@@ -8,6 +8,14 @@ use crate::diagnostic::{Diagnostic, Result};
 
 impl Scope<'_> {
     pub fn test(&self, condition: &Condition) -> Result<bool> {
+        // What a condition or its probe looks at does not go into the job.
+        let taken = self.taken.get();
+        let holds = self.evaluate_condition(condition);
+        self.taken.set(taken);
+        holds
+    }
+
+    fn evaluate_condition(&self, condition: &Condition) -> Result<bool> {
         let any = |name: &str, test: &dyn Fn(&[u8]) -> bool| -> Result<bool> {
             Ok(match self.get(name)?.data {
                 Data::List(items) => items.iter().any(|item| test(item)),

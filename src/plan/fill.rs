@@ -21,6 +21,18 @@ impl Scope<'_> {
 
     /// A word with a list in it repeats for each item, and so vanishes with an empty one.
     pub fn words(&self, templates: &[Template]) -> Result<Vec<BString>> {
+        self.expand(templates, |item| item)
+    }
+
+    /// Like [`Scope::words`], for the items of a check. A value matches itself, less its line ending.
+    pub(super) fn sought(&self, templates: &[Template], as_regex: bool) -> Result<Vec<BString>> {
+        self.expand(templates, |item| {
+            let item = item.trim_end();
+            if as_regex { regex::escape(&item.to_str_lossy()).into() } else { item.into() }
+        })
+    }
+
+    fn expand(&self, templates: &[Template], spell: impl Fn(BString) -> BString) -> Result<Vec<BString>> {
         let mut all = Vec::with_capacity(templates.len());
         for template in templates {
             let (mut words, mut before) = (vec![BString::default()], None);
@@ -29,7 +41,7 @@ impl Scope<'_> {
                     words.iter_mut().for_each(|word| word.extend_from_slice(literal(part)));
                     continue;
                 };
-                let items = self.items(hole)?;
+                let items: Vec<BString> = self.items(hole)?.into_iter().map(&spell).collect();
                 words = words
                     .iter()
                     .flat_map(|word| items.iter().map(move |item| [&word[..], item].concat().into()))
@@ -46,13 +58,6 @@ impl Scope<'_> {
     /// One word, in which a list's items are joined by spaces.
     pub fn word(&self, template: &Template) -> Result<BString> {
         self.join(template, |hole| Ok(bstr::join(" ", self.items(hole)?).into()))
-    }
-
-    /// A regex, in which each value matches only itself.
-    pub(super) fn regex(&self, template: &Template) -> Result<BString> {
-        self.join(template, |hole| {
-            Ok(regex::escape(bstr::join(" ", self.items(hole)?).to_str_lossy().trim_end()).into())
-        })
     }
 
     /// Text, in which a field that names a file stands for its content.

@@ -9,7 +9,7 @@ use super::unused::Taken;
 use super::{World, decode};
 use crate::case::{Case, Field, Value};
 use crate::config::field::{Piece, Replacement};
-use crate::config::{Cwd, Engine, FieldSpec, Setting, Suite, Template};
+use crate::config::{Cwd, Engine, FieldSpec, Setting, Suite};
 use crate::diagnostic::{Diagnostic, Place, Result};
 use crate::exec::{SCRATCH, Seed};
 use crate::judge::Source;
@@ -323,14 +323,16 @@ impl<'a> Scope<'a> {
     }
 
     fn assigned(&self, spec: &FieldSpec, setting: &Setting) -> Result<Data> {
-        let fill = |template: &Template| self.regex(template);
-        let data = match setting {
-            _ if !spec.check.as_ref().is_some_and(|check| check.kind.takes_regexes()) => {
-                self.evaluate(setting)?
+        let kind = spec.check.as_ref().map(|check| check.kind).filter(|kind| kind.takes_list());
+        let data = match (setting, kind) {
+            (Setting::Text(template), Some(kind)) => {
+                let lines = self.sought(std::slice::from_ref(template), kind.takes_regexes())?;
+                Data::Text(bstr::join("\n", lines).into())
             }
-            Setting::Text(template) => Data::Text(fill(template)?),
-            Setting::List(templates) => Data::List(templates.iter().map(fill).collect::<Result<_>>()?),
-            Setting::Flag(_) => self.evaluate(setting)?,
+            (Setting::List(templates), Some(kind)) => {
+                Data::List(self.sought(templates, kind.takes_regexes())?)
+            }
+            _ => self.evaluate(setting)?,
         };
         Ok(match (data, &spec.split) {
             (Data::Text(text), Some(split)) => Data::List(decode::list(spec, split, &text)?),

@@ -123,6 +123,7 @@ fn an_engine_that_never_gets_the_program_does_not_pass_in_silence() {
         ("run = 'true'", "copy = '{source}'", "a=pass"),
         ("run = 'true {own}'", "fields.own = '{stem}.own'", "a=pass"),
         ("run = 'true {own}'", "fields.own = { split = 'words' }", "a=error"),
+        ("run = 'sh'", "rule = [{ when = 'exists(\"{source}.slow\")', skip = true }]", "a=error"),
         ("run = 'false'", "", "a=fail"),
     ] {
         let config = format!("[engine.sh]\n{engine}\n[suite.main]\nfiles = 'tests/*.sh'\n{keys}");
@@ -159,4 +160,18 @@ fn a_suite_that_extends_another_keeps_its_nested_keys() {
         suite.a = { sections = { files = 'a.txt', parts.stdout = '# out$' }, defaults.stdout = false }
         suite.b = { extends = 'a', sections.parts.exit = '# status$' }";
     Project::new(config, "-- a.txt --\n=== x\necho 1\n# out\n2\n").run("-s b").has("a#x=fail");
+}
+
+#[test]
+fn each_item_of_a_hole_is_an_expectation_of_its_own() {
+    let files = "-- tests/a.sh --\necho a+b c\n-- tests/a.words --\nzz a+b\n-- tests/a.line --\na+b\n";
+    let keys = "fields = { words = { file = '{stem}.words', split = 'words' }, line = '{stem}.line' }";
+    for field in ["stdout_excludes", "stdout_forbids"] {
+        for value in ["'{words}'", "['{words}']", "'{line} '", "['{line}']"] {
+            let rest =
+                format!("env.BOTH = '{{words}}{{line}}'\ndefaults = {{ stdout = false, {field} = {value} }}");
+            let run = Project::new(&format!("{SH}{keys}\n{rest}"), files).run("");
+            assert_eq!(run.jobs()[0]["verdict"], "fail", "{field} = {value}");
+        }
+    }
 }
